@@ -1,0 +1,35 @@
+"""Array types, and the facts about floating point that every error bound uses."""
+
+import math
+from fractions import Fraction
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+Floats = NDArray[np.float64]
+Ints = NDArray[np.int64]
+Indices = NDArray[np.uint32]  # unsigned, so that compiled code need not test for wrap-around
+Mask = NDArray[np.bool_]
+
+ROUNDOFF = 2.0**-53  # the relative error of one correctly rounded operation
+
+
+def enclose(number: Fraction) -> tuple[float, float]:
+    """The nearest floats below and above a number; they are equal if it is a float."""
+    try:
+        near = float(number)
+    except OverflowError:
+        near = math.inf if number > 0 else -math.inf
+    return (
+        near if near <= number else math.nextafter(near, -math.inf),
+        near if near >= number else math.nextafter(near, math.inf),
+    )
+
+
+def label_rows(rows: NDArray[Any]) -> tuple[Ints, Ints]:
+    """Number the distinct rows of a matrix: the first row with each label, and each row's label."""
+    rows = np.ascontiguousarray(rows)
+    as_bytes = rows.view(np.dtype((np.void, rows.itemsize * rows.shape[1]))).ravel()
+    _, first, labels = np.unique(as_bytes, return_index=True, return_inverse=True)
+    return first, labels

@@ -1,0 +1,1 @@
+"""The state graph, its reductions, and the backward sweep over it."""

@@ -1,0 +1,36 @@
+"""What a computation may spend, and how it reports its progress."""
+
+import math
+import os
+import time
+from collections.abc import Callable
+from dataclasses import dataclass, field
+
+from complexity import limits
+
+Progress = Callable[[str, float], None]  # the stage, and the share of it that is done
+
+
+class OutOfTime(Exception):
+    """The deadline passed. Whoever set it catches this and answers with what it has."""
+
+
+def available_cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+@dataclass(frozen=True)
+class Budget:
+    max_states: float = limits.STATES
+    max_memory: float = limits.MEMORY  # bytes
+    seconds: float = limits.SECONDS  # for work that could go on improving its answer
+    threads: int = field(default_factory=available_cores)
+    progress: Progress | None = None  # may raise, to cancel the work
+    deadline: float = math.inf  # on the clock of time.monotonic
+
+    def report(self, stage: str, share: float) -> None:
+        """Long work calls this several times a second."""
+        if time.monotonic() > self.deadline:
+            raise OutOfTime
+        if self.progress:
+            self.progress(stage, share)

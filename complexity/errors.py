@@ -1,0 +1,29 @@
+"""The errors that a user can cause. Each message is one line that names the cause."""
+
+from collections.abc import Iterable
+from difflib import get_close_matches
+
+
+class SeqboundsError(Exception):
+    """Base of the errors below; the command line prints these and exits with 2."""
+
+
+class InputError(SeqboundsError, ValueError):
+    """A rate, game, file or option cannot be read, or has no meaning."""
+
+
+class LimitError(SeqboundsError):
+    """The work asked for is past a limit on size, states or memory."""
+
+
+def suggestion(name: str, known: Iterable[str]) -> str:
+    """' Did you mean X?' if `name` looks like a misspelling of a known name, else ''."""
+    by_lower_case = {candidate.lower(): candidate for candidate in known}
+    close = get_close_matches(name.lower(), by_lower_case, n=1, cutoff=0.7)
+    return f" Did you mean {by_lower_case[close[0]]}?" if close else ""
+
+
+def excerpt(thing: object, length: int = 60) -> str:
+    """A user's text on one line, shortened to fit in a message."""
+    text = "".join(letter if letter.isprintable() else " " for letter in str(thing)[: length + 1])
+    return text if len(text) <= length else text[: length - 3] + "..."

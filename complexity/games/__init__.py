@@ -1,0 +1,1 @@
+"""Games, function classes, and the reader of their tables."""

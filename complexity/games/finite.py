@@ -1,0 +1,88 @@
+"""One round of a finite game, in the single form that the engine reads."""
+
+from dataclasses import dataclass
+from fractions import Fraction
+from functools import cached_property
+
+import numpy as np
+
+from complexity.arrays import Floats, Ints, label_rows
+from complexity.games.numbers import Table
+
+
+@dataclass(frozen=True, eq=False)
+class FiniteGame:
+    """Nature shows a point, the learner mixes decisions, and nature picks an outcome.
+
+    A *move* is a point with an outcome, numbered `point * outcomes + outcome`.
+    """
+
+    learner: Table  # [decision, outcome]: the learner's loss, the same at every point
+    losses: Table  # [move, comparator]
+    labels: Table | None = None  # [outcome]: the number that an outcome stands for
+    predictions: Table | None = None  # [move, comparator]; without these, decisions are comparators
+
+    @property
+    def moves(self) -> int:
+        return self.losses.shape[0]
+
+    @property
+    def comparators(self) -> int:
+        return self.losses.shape[1]
+
+    @property
+    def outcomes(self) -> int:
+        return self.learner.shape[1]
+
+    @property
+    def points(self) -> int:
+        return self.moves // self.outcomes
+
+    @property
+    def least_loss(self) -> Fraction:
+        """Subtracted from every loss, so that rounding errors scale with the range of the losses."""
+        return min(self.learner.values[0], self.losses.values[0])
+
+    @cached_property
+    def scale(self) -> Fraction:
+        """A power of two near the range of the losses: the unit in which sweeps work."""
+        span = max(self.learner.values[-1], self.losses.values[-1]) - self.least_loss or Fraction(1)
+        return Fraction(2) ** (span.numerator.bit_length() - span.denominator.bit_length())
+
+    @cached_property
+    def scaled_learner(self) -> Floats:
+        """The learner's losses above the least loss, in units of `scale`, to the nearest float."""
+        scaled = [float((loss - self.least_loss) / self.scale) for loss in self.learner.values]
+        return np.array(scaled)[self.learner.codes]
+
+    def worst_regret(self) -> list[Fraction]:
+        """For each comparator, the most that any learner can lose to it in one round."""
+        worst = np.tile(self.learner.codes.max(axis=0), self.points)
+        regrets = [
+            [self.learner.values[code] - self.losses.values[least] for least in losses.min(axis=0)]
+            for code in np.unique(worst)
+            for losses in [self.losses.codes[worst == code]]
+        ]
+        return [max(column) for column in zip(*regrets, strict=True)]
+
+    @cached_property
+    def profiles(self) -> Ints:
+        """[comparator, place]: all that tells comparators apart, at each point or else each outcome."""
+        if self.predictions is None:
+            return self.losses.codes.T
+        return self.predictions.codes[:: self.outcomes].T
+
+    def swap(self, first: int, second: int) -> Ints | None:
+        """The permutation of moves that exchanges two comparators and keeps the game, if there is one."""
+        places = self.profiles.T.astype(np.int32)
+        swapped = places.copy()
+        swapped[:, [first, second]] = places[:, [second, first]]
+        labels = label_rows(np.vstack([places, swapped]))[1].reshape(2, -1)
+        before, after = np.argsort(labels, kind="stable")
+        if not np.array_equal(labels[0, before], labels[1, after]):
+            return None
+        image = np.empty_like(before)
+        image[after] = before
+        if self.predictions is None:
+            return image
+        return (image[:, None] * self.outcomes + np.arange(self.outcomes)).ravel()

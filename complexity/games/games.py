@@ -1,0 +1,294 @@
+"""The games that users name: who plays what, and what an outcome looks like to them."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from fractions import Fraction
+from functools import cached_property
+from numbers import Real
+from typing import Any, ClassVar
+
+import numpy as np
+
+from complexity import limits
+from complexity.arrays import Floats
+from complexity.errors import InputError, LimitError, excerpt
+from complexity.games.classes import FunctionClass, spell_source
+from complexity.games.finite import FiniteGame
+from complexity.games.numbers import Number, Table, check_cells, exact, exact_list, spell, spell_all, whole
+from complexity.games.reader import TableSource, read_table
+
+Outcome = Any  # a vector of losses, the index of a column, or a pair (point, label)
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Game(ABC):
+    """An online learning game with finitely many comparators. Its `repr` spells it."""
+
+    comparators: int
+    given_prior: tuple[Fraction, ...] | None
+
+    comparator_noun: ClassVar[str]
+    round_names: ClassVar[frozenset[str]]  # what a rate may read of one round
+
+    @property
+    def prior(self) -> tuple[Fraction, ...]:
+        return self.given_prior or (Fraction(1, self.comparators),) * self.comparators
+
+    @property
+    @abstractmethod
+    def finite(self) -> FiniteGame:
+        """The game's tables. For losses in an interval, those of its corners."""
+
+    @property
+    @abstractmethod
+    def summary(self) -> str:
+        """The game in words."""
+
+    @abstractmethod
+    def outcome(self, move: int) -> Outcome:
+        """A move of `finite`, as a user writes it."""
+
+    @abstractmethod
+    def moves_of(self, outcome: Outcome) -> list[tuple[int, float]]:
+        """Moves of `finite`, with probabilities, whose average is this outcome."""
+
+    def spell_outcome(self, move: int) -> str:
+        return str(self.outcome(move))
+
+    def decision(self, weights: Floats) -> Floats | float:
+        """What the learner plays when it puts these weights on the decisions of `finite`."""
+        return weights
+
+    def _spelled(self, name: str, *arguments: str) -> str:
+        prior = [f"prior={spell_all(self.given_prior)}"] if self.given_prior else []
+        return f"{name}({', '.join([*arguments, *prior])})"
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Experts(Game):
+    levels: int | None
+
+    comparator_noun = "expert"
+    round_names = frozenset({"loss", "y[i]"})
+
+    def on_grid(self, levels: int) -> "Experts":
+        return self if levels == (self.levels or 2) else replace(self, levels=levels)
+
+    @cached_property
+    def finite(self) -> FiniteGame:
+        levels = self.levels or 2
+        if self.comparators > 64 or levels**self.comparators > limits.MOVES:
+            raise LimitError(
+                f"{self!r} has {levels}^{self.comparators} outcomes in each of its states, "
+                f"past the limit of {limits.MOVES:,}, so no horizon fits."
+            )
+        digits = np.arange(levels**self.comparators)[:, None] // self._places % levels
+        losses = Table(digits, tuple(Fraction(level, levels - 1) for level in range(levels)))
+        return FiniteGame(losses.recoded(digits.T), losses)
+
+    @property
+    def _places(self) -> Any:
+        return (self.levels or 2) ** np.arange(self.comparators)
+
+    @property
+    def summary(self) -> str:
+        grid = "0 or 1" if self.levels == 2 else f"on {self.levels} equally spaced values in [0,1]"
+        return f"{_count(self.comparators, 'expert')}, losses {grid if self.levels else 'anywhere in [0,1]'}"
+
+    def outcome(self, move: int) -> tuple[float, ...]:
+        return tuple(self.finite.losses.floats[move].tolist())
+
+    def spell_outcome(self, move: int) -> str:
+        return f"({', '.join(f'{loss:g}' for loss in self.outcome(move))})"
+
+    def moves_of(self, outcome: Outcome) -> list[tuple[int, float]]:
+        """Round all losses to the grid with one shared random threshold."""
+        losses = np.array([float(loss) for loss in exact_list(outcome, "an outcome")])
+        if len(losses) != self.comparators or losses.min() < 0 or losses.max() > 1:
+            raise InputError(f"An outcome is {self.comparators} losses in [0,1], not {excerpt(outcome)}.")
+        steps = losses * ((self.levels or 2) - 1)
+        steps = np.where(np.isclose(steps, steps.round(), rtol=1e-15, atol=0), steps.round(), steps)
+        below, excess = np.divmod(steps, 1)
+        cuts = np.unique(np.concatenate([[0, 1], excess]))
+        return [
+            (int((below + (excess > cut)) @ self._places), float(chance))
+            for cut, chance in zip(cuts, np.diff(cuts), strict=False)
+        ]
+
+    def __repr__(self) -> str:
+        return self._spelled("experts", str(self.comparators), *[f"levels={self.levels}"] * bool(self.levels))
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class LossTable(Game):
+    table: Table
+    source: str
+
+    comparator_noun = "row"
+    round_names = frozenset({"loss", "y", "y[i]"})
+
+    @cached_property
+    def finite(self) -> FiniteGame:
+        columns = self.table.shape[1]
+        _check_moves(columns, self)
+        indices = Table(np.arange(columns), tuple(map(Fraction, range(columns))))
+        return FiniteGame(self.table, self.table.recoded(self.table.codes.T), indices)
+
+    @property
+    def summary(self) -> str:
+        return f"{_count(self.comparators, 'decision')} (rows), {_count(self.table.shape[1], 'outcome')}"
+
+    def outcome(self, move: int) -> int:
+        return move
+
+    def spell_outcome(self, move: int) -> str:
+        return f"column {move}"
+
+    def moves_of(self, outcome: Outcome) -> list[tuple[int, float]]:
+        if isinstance(outcome, Real):
+            return [(_index(outcome, self.table.shape[1], "column"), 1.0)]
+        losses = [float(loss) for loss in exact_list(outcome, "an outcome")]
+        columns = self.table.floats.T.tolist()
+        if losses not in columns:
+            raise InputError(f"No column of the loss table is {excerpt(outcome)}.")
+        return [(columns.index(losses), 1.0)]
+
+    def __repr__(self) -> str:
+        return self._spelled("loss_table", self.source)
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Supervised(Game):
+    """Absolute loss is linear between neighbouring labels and convex, so predicting a number is
+    exactly as good as mixing labels, and the mixture's mean is the number to predict."""
+
+    functions: FunctionClass
+    labels: tuple[Fraction, ...]
+
+    comparator_noun = "function"
+    round_names = frozenset({"loss", "x", "y", "f"})
+
+    @cached_property
+    def finite(self) -> FiniteGame:
+        table, count = self.functions.table, len(self.labels)
+        _check_moves(self.functions.points * count, self)
+        check_cells(max(table.codes.size, count) * count, excerpt(self))
+        predictions = np.repeat(table.codes.T, count, axis=0)
+        label = np.tile(np.arange(count), self.functions.points)[:, None]
+        return FiniteGame(
+            self._distances(self.labels, np.arange(count * count).reshape(count, count)),
+            self._distances(table.values, predictions * count + label),
+            Table(np.arange(count), self.labels),
+            table.recoded(predictions),
+        )
+
+    def _distances(self, predictions: Sequence[Fraction], codes: Any) -> Table:
+        return Table.of(codes, [abs(value - label) for value in predictions for label in self.labels])
+
+    @property
+    def summary(self) -> str:
+        return (
+            f"{_count(self.comparators, 'function')} on {_count(self.functions.points, 'point')}, "
+            f"absolute loss, labels {excerpt(spell_all(self.labels))}"
+        )
+
+    def outcome(self, move: int) -> tuple[int, float]:
+        point, label = divmod(move, len(self.labels))
+        return point, float(self.labels[label])
+
+    def spell_outcome(self, move: int) -> str:
+        point, label = divmod(move, len(self.labels))
+        return f"(x={point}, y={spell(self.labels[label])})"
+
+    def moves_of(self, outcome: Outcome) -> list[tuple[int, float]]:
+        pair = exact_list(outcome, "an outcome")
+        labels = [float(label) for label in self.labels]
+        if len(pair) != 2 or float(pair[1]) not in labels:
+            raise InputError(
+                f"An outcome is a point and a label from {spell_all(self.labels)}, not {excerpt(outcome)}."
+            )
+        return [(self.point(pair[0]) * len(labels) + labels.index(float(pair[1])), 1.0)]
+
+    def point(self, index: object) -> int:
+        return _index(index, self.functions.points, "point")
+
+    def decision(self, weights: Floats) -> float:
+        return float(weights @ [float(label) for label in self.labels])
+
+    def __repr__(self) -> str:
+        labels = [f"labels={spell_all(self.labels)}"] * (self.labels != (0, 1))
+        return self._spelled("supervised", repr(self.functions), *labels)
+
+
+def experts(K: int, levels: int | None = None, prior: Sequence[Number] | None = None) -> Experts:
+    """K experts with losses anywhere in [0,1], or on `levels` equally spaced values from 0 to 1."""
+    K = whole(K, "The number of experts")
+    return Experts(K, _prior(prior, K), None if levels is None else whole(levels, "levels", least=2))
+
+
+def loss_table(losses: TableSource, prior: Sequence[Number] | None = None) -> LossTable:
+    """A game whose rows are decisions and comparators and whose columns are outcomes.
+
+    `losses` is a nested list, an array or the path of a CSV file.
+    """
+    table = read_table(losses, "the loss table")
+    _check_sizes(table.values)
+    return LossTable(table.shape[0], _prior(prior, table.shape[0]), table, spell_source(losses, table))
+
+
+def supervised(
+    cls: FunctionClass,
+    loss: str = "absolute",
+    labels: Sequence[Number] = (0, 1),
+    prior: Sequence[Number] | None = None,
+) -> Supervised:
+    """Nature shows a point, the learner predicts a number, and nature shows one of the labels."""
+    if not isinstance(cls, FunctionClass):
+        raise InputError(f"supervised takes a class, such as thresholds(3), not {excerpt(cls)}.")
+    if loss != "absolute":
+        known = "is not supported yet" if loss in ("square", "log") else "is unknown"
+        raise InputError(f"The loss '{excerpt(loss)}' {known}; the loss must be 'absolute'.")
+    distinct = tuple(sorted(set(exact_list(labels, "the labels"))))
+    _check_sizes(distinct + cls.table.values)
+    return Supervised(cls.functions, _prior(prior, cls.functions), cls, distinct)
+
+
+def _prior(prior: Sequence[Number] | None, comparators: int) -> tuple[Fraction, ...] | None:
+    if prior is None:
+        return None
+    weights = exact_list(prior, "the prior")
+    if len(weights) != comparators:
+        raise InputError(f"The prior has {len(weights)} weights, but there are {comparators} comparators.")
+    if min(weights) < 0:
+        raise InputError(f"The prior has a negative weight, {excerpt(spell(min(weights)))}.")
+    total = sum(weights, Fraction(0))
+    if abs(total - 1) > Fraction(1, 10**9):
+        raise InputError(
+            f"The prior sums to {excerpt(spell(total))}, not 1. Fractions such as 1/3 are read exactly."
+        )
+    return tuple(weight / total for weight in weights)
+
+
+def _check_sizes(numbers: Sequence[Fraction]) -> None:
+    if any(number and not 1 / limits.LOSS <= abs(number) <= limits.LOSS for number in numbers):
+        raise LimitError(f"A game's numbers must be 0 or of a size from {1 / limits.LOSS} to {limits.LOSS}.")
+
+
+def _check_moves(moves: int, game: Game) -> None:
+    if moves > limits.MOVES:
+        raise LimitError(
+            f"{excerpt(game)} has {moves:,} outcomes in each of its states, "
+            f"past the limit of {limits.MOVES:,}."
+        )
+
+
+def _index(index: object, count: int, noun: str) -> int:
+    position = whole(exact(index, f"A {noun}"), f"A {noun}", least=0)
+    if position >= count:
+        raise InputError(f"There is no {noun} {position}: they are numbered from 0 to {count - 1}.")
+    return position
+
+
+def _count(number: int, noun: str) -> str:
+    return f"{number} {noun}{'s' * (number != 1)}"

@@ -1,0 +1,142 @@
+"""Exact numbers and tables of them, from what users type or pass."""
+
+import math
+import re
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from decimal import Decimal
+from fractions import Fraction
+from functools import cached_property
+from numbers import Integral, Rational, Real
+from typing import Any
+
+import numpy as np
+
+from complexity import limits
+from complexity.arrays import Floats, Ints
+from complexity.errors import InputError, LimitError, excerpt
+
+Number = int | float | Fraction | Decimal | str
+
+NUMBER = re.compile(r"[-+]?(?:\d+/\d+|(?:\d+(?:\.\d*)?|\.\d+)(?:[eE](?P<power>[-+]?\d+))?)", re.ASCII)
+
+
+def exact(number: object, what: str) -> Fraction:
+    """The number that the user meant: the float 0.1 is 1/10, and the float 1/3 is one third."""
+    if isinstance(number, Rational):
+        return Fraction(int(number.numerator), int(number.denominator))
+    if isinstance(number, np.bool_):
+        return Fraction(int(number))
+    if isinstance(number, Real) and math.isfinite(number):
+        simple = Fraction(float(number)).limit_denominator(10_000)
+        return simple if float(simple) == number else Fraction(repr(float(number)))
+    text = str(number).strip()
+    match = NUMBER.fullmatch(text) if isinstance(number, str | Decimal) else None
+    if not match:
+        raise InputError(f"{what} must be a finite number, not '{excerpt(number)}'.")
+    if len(text) > limits.DIGITS or abs(int(match["power"] or 0)) > limits.EXPONENT:
+        raise LimitError(
+            f"{what} is past the limit of {limits.DIGITS} digits and powers of ten up to "
+            f"{limits.EXPONENT}: {excerpt(text)}"
+        )
+    try:
+        return Fraction(text)
+    except ZeroDivisionError:
+        raise InputError(f"{what} divides by zero: {excerpt(text)}") from None
+
+
+def whole(number: object, what: str, least: int = 1) -> int:
+    """A count, which may have been written as 1e3."""
+    is_number = isinstance(number, Real) and not isinstance(number, bool)
+    if is_number and (isinstance(number, Integral) or number % 1 == 0) and number >= least:  # type: ignore[operator]
+        return int(number)  # type: ignore[call-overload, no-any-return]
+    shown = spell(number) if isinstance(number, Fraction) else number
+    raise InputError(f"{what} must be a whole number from {least} up, not {excerpt(shown)}.")
+
+
+def spell(number: Fraction) -> str:
+    """The number as an integer or a decimal where that is exact, and else as a fraction."""
+    if number.denominator == 1:
+        return str(number)
+    if 1e-300 < abs(number) < 1e300 and Fraction(repr(float(number))) == number:
+        return repr(float(number))
+    return str(number)
+
+
+def spell_all(numbers: Iterable[Fraction]) -> str:
+    return f"[{', '.join(map(spell, numbers))}]"
+
+
+def exact_list(numbers: object, what: str) -> tuple[Fraction, ...]:
+    return tuple(exact(number, f"each entry of {what}") for number in _items(numbers, what, "numbers"))
+
+
+def common_unit(numbers: Iterable[Fraction]) -> Fraction:
+    """The largest number of which all these are whole multiples; 1 if all are 0."""
+    numerator, denominator = 0, 1
+    for number in numbers:
+        numerator = math.gcd(numerator, number.numerator)
+        denominator = math.lcm(denominator, number.denominator)
+    return Fraction(numerator or 1, denominator)
+
+
+def check_cells(cells: int, what: str) -> None:
+    if cells > limits.TABLE_CELLS:
+        raise LimitError(f"{what} is past the limit of {limits.TABLE_CELLS:,} entries in a table.")
+
+
+@dataclass(frozen=True, eq=False)
+class Table:
+    """An array of exact numbers: entry i is `values[codes[i]]`, and `values` increase."""
+
+    codes: Ints
+    values: tuple[Fraction, ...]
+
+    @classmethod
+    def of(cls, codes: Ints, values: Sequence[Fraction]) -> "Table":
+        """The table `values[codes]`, where `values` may repeat and come in any order."""
+        distinct = sorted(set(values))
+        position = {value: code for code, value in enumerate(distinct)}
+        return cls(np.array([position[value] for value in values])[codes], tuple(distinct))
+
+    @classmethod
+    def from_rows(cls, rows: object, what: str) -> "Table":
+        """A matrix from a nested list or an array."""
+        listed = [_items(row, f"each row of {what}", "numbers") for row in _items(rows, what, "rows")]
+        for index, row in enumerate(listed):
+            if len(row) != len(listed[0]):
+                raise InputError(
+                    f"The rows of {what} differ in length: row 0 has {len(listed[0])} entries "
+                    f"and row {index} has {len(row)}."
+                )
+        check_cells(len(listed) * len(listed[0]), what)
+        seen: dict[Any, int] = {}  # reading a number exactly is slow, and most tables repeat theirs
+        try:
+            codes = np.array([[seen.setdefault(cell, len(seen)) for cell in row] for row in listed])
+        except TypeError:
+            raise InputError(f"{what} must be a list of rows of numbers, nested no deeper.") from None
+        return cls.of(codes, [exact(cell, f"each entry of {what}") for cell in seen])
+
+    @property
+    def shape(self) -> tuple[int, ...]:
+        return self.codes.shape
+
+    @cached_property
+    def floats(self) -> Floats:
+        """The nearest floats."""
+        return np.array([float(value) for value in self.values])[self.codes]
+
+    def recoded(self, codes: Ints) -> "Table":
+        """Another arrangement of the same numbers."""
+        return Table(codes, self.values)
+
+    def __str__(self) -> str:
+        return f"[{', '.join(spell_all(self.values[code] for code in row) for row in self.codes)}]"
+
+
+def _items(sequence: object, what: str, of: str) -> list[Any]:
+    if hasattr(sequence, "__array__"):
+        sequence = np.asarray(sequence).tolist()
+    if isinstance(sequence, str) or not isinstance(sequence, Sequence) or not sequence:
+        raise InputError(f"{what} must be a list of {of}, and not empty; got {excerpt(sequence)}.")
+    return list(sequence)

@@ -1,0 +1,159 @@
+"""Reads a table of numbers from a CSV file, as people and spreadsheets save one."""
+
+import csv
+import io
+import os
+import re
+from collections import Counter
+from collections.abc import Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+from numpy.typing import ArrayLike
+
+from complexity import limits
+from complexity.errors import InputError, LimitError, excerpt
+from complexity.games.numbers import NUMBER, Number, Table
+
+TableSource = str | os.PathLike[str] | Sequence[Sequence[Number]] | ArrayLike
+
+_SEPARATORS = "\t;|, "  # a comma comes late, since it may be a decimal mark
+_MISSING = re.compile(r"|[-+]?(nan|inf|infinity)|n/?a|null|none|-+|\?|#.*[!?]|#n/a", re.IGNORECASE)
+_THOUSANDS = re.compile(r"[-+]?[1-9]\d{0,2},\d{3}")
+_LABEL_HEADING = re.compile(r"|#|id|index|name|label|row|k|no\.?|expert|decision|action|function", re.I)
+
+
+class _Row(NamedTuple):
+    line: int
+    cells: list[str]
+
+
+def read_table(source: TableSource, what: str) -> Table:
+    """A matrix from a nested list, an array, or the path of a CSV file."""
+    if not isinstance(source, str | os.PathLike):
+        return Table.from_rows(source, what)
+    name = excerpt(os.fspath(source), 200)
+    try:
+        with Path(source).expanduser().open(encoding="utf-8-sig", errors="replace") as file:
+            text = file.read(limits.FILE_BYTES + 1)
+        if len(text) > limits.FILE_BYTES:
+            raise LimitError(f"{name} is past the limit of {limits.FILE_BYTES // 2**20} MiB for a file.")
+        return Table.from_rows(_numbers(_split(text)), what)
+    except OSError as error:
+        raise InputError(f"Cannot read {name}: {error.strerror}.") from None
+    except (ValueError, csv.Error) as error:
+        raise InputError(f"{name}: {error}") from None
+
+
+def _plain(cell: str) -> str:
+    return cell.replace("−", "-").replace(",", ".")
+
+
+def _is_number(cell: str) -> bool:
+    return NUMBER.fullmatch(_plain(cell)) is not None
+
+
+def _is_label(cell: str) -> bool:
+    return not _is_number(cell) and not _MISSING.fullmatch(cell)
+
+
+def _rows(text: str, separator: str) -> list[_Row]:
+    if separator == " ":
+        text = re.sub(r"(?m)^ +| +$", "", text)
+    reader = csv.reader(io.StringIO(text), delimiter=separator, skipinitialspace=True)
+    rows = (_Row(reader.line_num, [cell.strip() for cell in cells]) for cells in reader)
+    return [row for row in rows if any(row.cells) and not row.cells[0].startswith("# ")]
+
+
+def _split(text: str) -> list[_Row]:
+    """Split on the first separator that leaves numbers, less the columns that are empty throughout."""
+
+    def numbers(separator: str) -> int:
+        rows = _rows(text[:100_000], separator)
+        return sum(_is_number(cell) for row in rows if len(row.cells) > 1 for cell in row.cells)
+
+    found = {separator: numbers(separator) for separator in _SEPARATORS if separator in text}
+    enough = [separator for separator, count in found.items() if count and 3 * count >= max(found.values())]
+    rows = _rows(text, enough[0] if enough else ",")
+    used = {column for row in rows for column, cell in enumerate(row.cells) if cell}
+    return [_Row(line, [cell for at, cell in enumerate(cells) if at in used]) for line, cells in rows]
+
+
+def _numbers(rows: list[_Row]) -> list[list[str]]:
+    """The cells of the table proper, without titles, a header and row labels."""
+    above, body = _body(rows)
+    header = above[-1].cells if above and len(above[-1].cells) == len(body[0].cells) else None
+    skip = _label_columns(header, body)
+    for line, cells in body:
+        if len(cells) != len(body[0].cells):
+            raise InputError(
+                f"line {line} has {len(cells)} cells, but line {body[0].line} has {len(body[0].cells)}."
+            )
+        for column, cell in enumerate(cells[skip:], skip + 1):
+            if not _is_number(cell):
+                found = f"'{excerpt(cell)}' is not a number" if cell else "the cell is empty"
+                raise InputError(f"line {line}, column {column}: {found}.")
+    data = [cells[skip:] for _, cells in body]
+    if header is None and len(data) > 1 and _counts_up(data[0]):
+        raise InputError(
+            f"line {body[0].line} could be data or the numbers of the columns. "
+            "Delete it if it is a header; if it is data, put a header of names above it."
+        )
+    _check_commas([cell for row in data for cell in row])
+    return [[_plain(cell) for cell in row] for row in data]
+
+
+def _body(rows: list[_Row]) -> tuple[list[_Row], list[_Row]]:
+    """The titles and header, and the rows of data under them."""
+    numeric = [row for row in rows if any(map(_is_number, row.cells))]
+    if not numeric:
+        raise InputError("found no numbers. Save the table as CSV in UTF-8.")
+    width = Counter(len(row.cells) for row in reversed(numeric)).most_common(1)[0][0]
+    start = rows.index(numeric[0])
+    while start < len(rows) - 1 and _is_heading(rows[start].cells, width):
+        start += 1
+    return rows[:start], rows[start:]
+
+
+def _is_heading(cells: list[str], width: int) -> bool:
+    """Whether a row above the data has no numbers, is a title with one, or numbers the columns."""
+    filled = [cell for cell in cells if cell]
+    numbers = sum(map(_is_number, filled))
+    title = _is_label(filled[0]) and numbers == 1 and len(filled) < width - 1
+    return not numbers or title or (bool(_LABEL_HEADING.fullmatch(cells[0])) and _counts_up(cells[1:], 2))
+
+
+def _label_columns(header: list[str] | None, body: list[_Row]) -> int:
+    """How many columns on the left name the rows."""
+    columns = list(zip(*(row.cells for row in body), strict=False))
+    count = 0
+    while count < len(columns) - 1:
+        numbered = _counts_up(columns[count], 2)
+        named = header is not None and _LABEL_HEADING.fullmatch(header[count])
+        if all(map(_is_label, columns[count])) or (named and (numbered or header and header[count])):
+            count += 1
+        elif count == 0 and _counts_up(columns[0]):
+            raise InputError(
+                "the first column could be data or the numbers of the rows. "
+                "Delete it if it numbers them; if it is data, put a column of names before it."
+            )
+        else:
+            break
+    return count
+
+
+def _counts_up(cells: Sequence[str], at_least: int = 3) -> bool:
+    """Whether the cells read 0, 1, 2, ... or 1, 2, 3, ..."""
+    counts = ([str(first + step) for step in range(len(cells))] for first in (0, 1))
+    return len(cells) >= at_least and list(cells) in counts
+
+
+def _check_commas(cells: list[str]) -> None:
+    with_comma = [cell for cell in cells if "," in cell]
+    thousands = [cell for cell in with_comma if _THOUSANDS.fullmatch(cell)]
+    with_point = next((cell for cell in cells if "." in cell), None)
+    if with_comma and with_point:
+        raise InputError(f"both '{with_comma[0]}' and '{with_point}' appear. Use one decimal mark.")
+    if thousands and len(thousands) == len(with_comma):
+        cell = thousands[0]
+        raise InputError(f"'{cell}' could be {_plain(cell)} or {cell.replace(',', '')}. Write one of those.")

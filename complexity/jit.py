@@ -1,0 +1,52 @@
+"""The decorator that every compiled kernel uses.
+
+Kernels release the GIL and run under a thread pool: numba's own `parallel=True` aborts when it is
+called from two threads or after a fork. They allocate nothing, so they run without reference counts.
+A cached kernel keeps the old code of a kernel in another file, so kernels that call each other
+share a file.
+"""
+
+import logging
+from collections.abc import Callable
+from contextlib import suppress
+from typing import Any, TypeVar, cast
+
+import numba
+from numba.core import event
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+# `contract` fuses a multiply with an add, which only removes a rounding. Other fastmath flags
+# would void the error bounds.
+_OPTIONS = {"nogil": True, "fastmath": {"contract"}, "error_model": "numpy", "_nrt": False}
+
+
+def kernel(function: Function) -> Function:
+    """Compile a function that Python calls, and keep the result on disk."""
+    compiled = numba.njit(no_cfunc_wrapper=True, **_OPTIONS)(function)
+    with suppress(RuntimeError):  # no cache folder is writable: compile in each process
+        compiled.enable_caching()
+    return cast(Function, compiled)
+
+
+def subkernel(function: Function) -> Function:
+    """Compile a function that only kernels call. Calling it from Python crashes."""
+    options = {"no_cpython_wrapper": True, "no_cfunc_wrapper": True, "forceinline": True}
+    return cast(Function, numba.njit(**options, **_OPTIONS)(function))
+
+
+class _CompileNotice(event.Listener):  # type: ignore[misc]
+    """Explains the wait, once, when a kernel is not in the cache."""
+
+    given = False
+
+    def on_start(self, started: Any) -> None:
+        if not self.given and started.data["dispatcher"].py_func.__module__.startswith("complexity."):
+            self.given = True
+            logging.getLogger("seqbounds").warning("seqbounds is compiling its kernels for this machine ...")
+
+    def on_end(self, ended: Any) -> None:
+        """Nothing more to say."""
+
+
+event.register("numba:compile", _CompileNotice())

@@ -1,0 +1,19 @@
+"""Every limit on input and work. docs/limits.md lists them for users."""
+
+FORMULA_LENGTH = 10_000  # characters
+FORMULA_NODES = 20_000  # after named formulas are written out
+NESTING = 40  # levels of brackets and operations
+EXPONENT = 1_000  # size of a power of ten in a number, and of an exponent that is worked out exactly
+DIGITS = 2_000  # of a number that is read, or worked out exactly
+GAME_LENGTH = 1_000_000  # characters
+FILE_BYTES = 16 * 2**20
+TABLE_CELLS = 4_000_000  # of a class, a loss table, or a sum's table of increments
+LOSS = 1e100  # size of a number in a game, and of its reciprocal
+MOVES = 2**16  # of nature in one round
+HORIZON = 10**7
+HORIZONS = 100_000  # in one range
+
+# Defaults that the user can raise.
+STATES = 2 * 10**10  # solved in one sweep, over all rounds
+MEMORY = 4 * 2**30  # bytes
+SECONDS = 10.0  # spent on refining a grid

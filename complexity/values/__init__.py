@@ -1,0 +1,1 @@
+"""Minimax values, and the strategies that attain them."""

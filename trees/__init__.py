@@ -1,0 +1,1 @@
+"""Rademacher-indexed trees. This package imports nothing from the other two."""
