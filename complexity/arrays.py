@@ -2,7 +2,6 @@
 
 import math
 from fractions import Fraction
-from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -27,9 +26,13 @@ def enclose(number: Fraction) -> tuple[float, float]:
     )
 
 
-def label_rows(rows: NDArray[Any]) -> tuple[Ints, Ints]:
+def label_rows(rows: Ints) -> tuple[Ints, Ints]:
     """Number the distinct rows of a matrix: the first row with each label, and each row's label."""
-    rows = np.ascontiguousarray(rows)
-    as_bytes = rows.view(np.dtype((np.void, rows.itemsize * rows.shape[1]))).ravel()
-    _, first, labels = np.unique(as_bytes, return_index=True, return_inverse=True)
+    least = rows.min(axis=0)
+    sizes = rows.max(axis=0) - least + 1
+    if np.log2(sizes).sum() < 62:  # a row fits in one integer, which sorts much faster
+        keys = (rows - least) @ (np.cumprod(sizes) // sizes)
+    else:
+        keys = np.ascontiguousarray(rows).view(np.dtype((np.void, rows.itemsize * rows.shape[1]))).ravel()
+    _, first, labels = np.unique(keys, return_index=True, return_inverse=True)
     return first, labels

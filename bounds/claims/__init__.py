@@ -1,0 +1,1 @@
+"""Claims, the intervals that settle them, and their witnesses."""

@@ -1,0 +1,1 @@
+"""The ways to bracket a claim's offset value."""

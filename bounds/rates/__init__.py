@@ -1,0 +1,1 @@
+"""The rate language: its grammar, its analysis and its evaluation."""

@@ -55,7 +55,8 @@ class FiniteGame:
         scaled = [float((loss - self.least_loss) / self.scale) for loss in self.learner.values]
         return np.array(scaled)[self.learner.codes]
 
-    def worst_regret(self) -> list[Fraction]:
+    @cached_property
+    def worst_regrets(self) -> list[Fraction]:
         """For each comparator, the most that any learner can lose to it in one round."""
         worst = np.tile(self.learner.codes.max(axis=0), self.points)
         regrets = [
@@ -74,7 +75,7 @@ class FiniteGame:
 
     def swap(self, first: int, second: int) -> Ints | None:
         """The permutation of moves that exchanges two comparators and keeps the game, if there is one."""
-        places = self.profiles.T.astype(np.int32)
+        places = self.profiles.T
         swapped = places.copy()
         swapped[:, [first, second]] = places[:, [second, first]]
         labels = label_rows(np.vstack([places, swapped]))[1].reshape(2, -1)

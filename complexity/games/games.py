@@ -29,6 +29,7 @@ class Game(ABC):
     given_prior: tuple[Fraction, ...] | None
 
     comparator_noun: ClassVar[str]
+    outcome_noun: ClassVar[str]
     round_names: ClassVar[frozenset[str]]  # what a rate may read of one round
 
     @property
@@ -53,8 +54,35 @@ class Game(ABC):
     def moves_of(self, outcome: Outcome) -> list[tuple[int, float]]:
         """Moves of `finite`, with probabilities, whose average is this outcome."""
 
-    def spell_outcome(self, move: int) -> str:
-        return str(self.outcome(move))
+    @abstractmethod
+    def spell_outcome(self, move: int) -> str: ...
+
+    def losses(self, outcome: Outcome, decision: Floats | float) -> tuple[float, Floats]:
+        """The learner's loss and each comparator's, on an outcome that the game allows."""
+        moves = self.moves_of(outcome)
+        losses = np.sum([chance * self.finite.losses.floats[move] for move, chance in moves], axis=0)
+        return self._own_loss(outcome, decision, losses), losses
+
+    def _own_loss(self, outcome: Outcome, decision: Floats | float, losses: Floats) -> float:
+        return float(np.dot(decision, losses))
+
+    @property
+    def is_finite(self) -> bool:
+        """Whether `finite` is the whole game."""
+        return True
+
+    def history_row(self, move: int) -> Floats:
+        """A move as a row of the history that a rate in Python is given."""
+        return np.asarray(self.finite.losses.floats[move])
+
+    def point(self, index: object) -> int:
+        """The point that nature showed before the learner moves. Most games have only one."""
+        if index is not None:
+            raise InputError(f"{excerpt(self)} shows the learner no point.")
+        return 0
+
+    def point_of(self, outcome: Outcome) -> object:
+        return None
 
     def decision(self, weights: Floats) -> Floats | float:
         """What the learner plays when it puts these weights on the decisions of `finite`."""
@@ -70,10 +98,15 @@ class Experts(Game):
     levels: int | None
 
     comparator_noun = "expert"
+    outcome_noun = "losses"
     round_names = frozenset({"loss", "y[i]"})
 
-    def on_grid(self, levels: int) -> "Experts":
-        return self if levels == (self.levels or 2) else replace(self, levels=levels)
+    @property
+    def is_finite(self) -> bool:
+        return self.levels is not None
+
+    def on_grid(self, levels: int | None) -> "Experts":
+        return self if levels == self.levels else replace(self, levels=levels)
 
     @cached_property
     def finite(self) -> FiniteGame:
@@ -103,18 +136,19 @@ class Experts(Game):
         return f"({', '.join(f'{loss:g}' for loss in self.outcome(move))})"
 
     def moves_of(self, outcome: Outcome) -> list[tuple[int, float]]:
-        """Round all losses to the grid with one shared random threshold."""
+        """Round each loss to the grid at random, independently of the others."""
         losses = np.array([float(loss) for loss in exact_list(outcome, "an outcome")])
         if len(losses) != self.comparators or losses.min() < 0 or losses.max() > 1:
             raise InputError(f"An outcome is {self.comparators} losses in [0,1], not {excerpt(outcome)}.")
         steps = losses * ((self.levels or 2) - 1)
         steps = np.where(np.isclose(steps, steps.round(), rtol=1e-15, atol=0), steps.round(), steps)
         below, excess = np.divmod(steps, 1)
-        cuts = np.unique(np.concatenate([[0, 1], excess]))
-        return [
-            (int((below + (excess > cut)) @ self._places), float(chance))
-            for cut, chance in zip(cuts, np.diff(cuts), strict=False)
-        ]
+        if self.levels and excess.any():
+            raise InputError(f"The losses {excerpt(outcome)} are not on the grid of {self!r}.")
+        moves = [(int(below @ self._places), 1.0)]
+        for place, up in zip(self._places[excess > 0].tolist(), excess[excess > 0].tolist(), strict=True):
+            moves = [part for move, p in moves for part in ((move, p * (1 - up)), (move + place, p * up))]
+        return moves
 
     def __repr__(self) -> str:
         return self._spelled("experts", str(self.comparators), *[f"levels={self.levels}"] * bool(self.levels))
@@ -126,6 +160,7 @@ class LossTable(Game):
     source: str
 
     comparator_noun = "row"
+    outcome_noun = "column"
     round_names = frozenset({"loss", "y", "y[i]"})
 
     @cached_property
@@ -167,6 +202,7 @@ class Supervised(Game):
     labels: tuple[Fraction, ...]
 
     comparator_noun = "function"
+    outcome_noun = "label"
     round_names = frozenset({"loss", "x", "y", "f"})
 
     @cached_property
@@ -210,8 +246,19 @@ class Supervised(Game):
             )
         return [(self.point(pair[0]) * len(labels) + labels.index(float(pair[1])), 1.0)]
 
+    def history_row(self, move: int) -> Floats:
+        return np.array(self.outcome(move))
+
     def point(self, index: object) -> int:
-        return _index(index, self.functions.points, "point")
+        if index is None and self.functions.points > 1:
+            raise InputError("A prediction needs the point that nature showed, as in predict(state, x=0).")
+        return _index(index or 0, self.functions.points, "point")
+
+    def point_of(self, outcome: Outcome) -> object:
+        return exact_list(outcome, "an outcome")[0]
+
+    def _own_loss(self, outcome: Outcome, decision: Floats | float, losses: Floats) -> float:
+        return float(abs(decision - float(outcome[1])))
 
     def decision(self, weights: Floats) -> float:
         return float(weights @ [float(label) for label in self.labels])

@@ -130,7 +130,7 @@ def _label_columns(header: list[str] | None, body: list[_Row]) -> int:
     while count < len(columns) - 1:
         numbered = _counts_up(columns[count], 2)
         named = header is not None and _LABEL_HEADING.fullmatch(header[count])
-        if all(map(_is_label, columns[count])) or (named and (numbered or header and header[count])):
+        if all(map(_is_label, columns[count])) or (named and (numbered or (header and header[count]))):
             count += 1
         elif count == 0 and _counts_up(columns[0]):
             raise InputError(

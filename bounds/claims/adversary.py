@@ -1,0 +1,58 @@
+"""How a rate is refuted, in words."""
+
+from dataclasses import dataclass
+
+from bounds.claims.wording import near, paragraph
+from complexity.games.games import Game, Outcome
+
+_SHOWN = 12  # rounds at each end of a long sequence
+
+
+@dataclass(frozen=True, repr=False)
+class Adversary:
+    """One play of the best randomised adversary against the best learner.
+
+    That learner does equally badly on every sequence that this adversary can draw, and any other
+    learner does at least as badly on average.
+    """
+
+    game: Game  # the finite game whose moves these are
+    moves: tuple[int, ...]
+    mixtures: tuple[dict[int, float], ...]  # in each round, the chance of each move
+    comparator: int  # whose promise breaks
+    learner_loss: float
+    comparator_loss: float
+    rate: float
+
+    @property
+    def sequence(self) -> list[Outcome]:
+        """The losing sequence, as `strategy.play` takes it."""
+        return [self.game.outcome(move) for move in self.moves]
+
+    @property
+    def regret(self) -> float:
+        return self.learner_loss - self.comparator_loss
+
+    def __repr__(self) -> str:
+        spell, rounds = self.game.spell_outcome, len(self.moves)
+        opening = [
+            f"{spell(move)} with chance {near(chance, 3)}" for move, chance in self.mixtures[0].items()
+        ]
+        steps = [spell(move).replace(" ", "\xa0") for move in self.moves[:_SHOWN]]
+        steps += [f"... {rounds - 2 * _SHOWN} more ..."] * (rounds > 2 * _SHOWN)
+        steps += [spell(move).replace(" ", "\xa0") for move in self.moves[_SHOWN:][-_SHOWN:]]
+        comparator = f"{self.game.comparator_noun} {self.comparator}"
+        paragraphs = [
+            paragraph(
+                f"The adversary draws each round's {self.game.outcome_noun} at random, with odds that depend on "
+                f"the rounds so far. It opens with {', or '.join(opening)}. A typical losing sequence:"
+            ),
+            paragraph("  " + "  ".join(steps), indent=2).replace("\xa0", " "),
+            paragraph(
+                f"After round {rounds} the best learner has lost {near(self.learner_loss)} and {comparator} has "
+                f"lost {near(self.comparator_loss)}. That is a regret of {near(self.regret)}, where the rate "
+                f"promised {comparator} at most {near(self.rate)}. No learner does better against this "
+                "adversary on average."
+            ),
+        ]
+        return "\n".join(paragraphs)

@@ -1,0 +1,43 @@
+"""A claim: some learner keeps its regret within this rate, in this game, at this horizon."""
+
+from dataclasses import dataclass
+from fractions import Fraction
+from typing import Any
+
+from bounds.rates.rate import Rate
+from complexity.errors import excerpt
+from complexity.games.games import Game
+from complexity.games.numbers import NUMBER
+
+
+@dataclass(frozen=True)
+class Claim:
+    rate: Rate
+    game: Game
+    horizon: int
+    anytime: bool = False  # whether the rate must hold after every round up to the horizon
+
+    def as_dict(self) -> dict[str, Any]:
+        """Plain data whose entries, given to `verify` by name, make the same claim."""
+        return {
+            "rate": str(self.rate),
+            "game": repr(self.game),
+            "n": self.horizon,
+            "constants": {name: _plain(value) for name, value in self.rate.constants},
+            "anytime": self.anytime,
+        }
+
+    def restated(self, horizons: str | None = None) -> list[tuple[str, str]]:
+        """Labelled lines that say how the claim was read."""
+        constants = ", ".join(f"{name} = {value}" for name, value in self.rate.constants)
+        return [
+            ("rate", f"{self.rate}{f'   with {constants}' * bool(constants)}"),
+            ("game", f"{excerpt(self.game, 200)}: {self.game.summary}"),
+            ("horizon", f"{'every round up to ' * self.anytime}n = {horizons or self.horizon}"),
+        ]
+
+
+def _plain(value: str) -> float | str:
+    """A number if a float spells it, and else its formula."""
+    is_float = NUMBER.fullmatch(value) and "/" not in value and abs(Fraction(value)) < 1e300
+    return float(value) if is_float and Fraction(repr(float(value))) == Fraction(value) else value

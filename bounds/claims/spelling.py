@@ -1,0 +1,152 @@
+"""Reads games and horizons as they are typed. A game is spelled as in Python, but never evaluated."""
+
+import ast
+import inspect
+import re
+import warnings
+from collections.abc import Callable, Iterable
+from fractions import Fraction
+from numbers import Real
+from typing import Any
+
+from complexity import limits
+from complexity.errors import InputError, LimitError, excerpt, suggestion
+from complexity.games import classes, games
+from complexity.games.numbers import NUMBER, exact, whole
+
+Horizons = int | str | Iterable[int]
+
+_GAMES: list[Callable[..., Any]] = [games.experts, games.loss_table, games.supervised]
+_CLASSES: list[Callable[..., Any]] = [
+    classes.thresholds,
+    classes.intervals,
+    classes.singletons,
+    classes.constant_functions,
+    classes.function_table,
+]
+_BUILDERS = {builder.__name__: builder for builder in _GAMES + _CLASSES}
+_LATER = ("linear", "switching", "bandit")
+_RANGE = re.compile(r"(.+?)\.\.(.+?)(?::(.+))?")
+_DEEPEST = 8
+
+
+def read_game(source: games.Game | str) -> games.Game:
+    game = _Spelling(source).read() if isinstance(source, str) else source
+    if isinstance(game, classes.FunctionClass):
+        raise InputError(f"{excerpt(game)} is a class, not a game. Try supervised({excerpt(game)}).")
+    if not isinstance(game, games.Game):
+        raise InputError(f"{excerpt(source)} is not a game such as experts(3).")
+    return game
+
+
+class _Spelling:
+    def __init__(self, text: str) -> None:
+        if len(text) > limits.GAME_LENGTH:
+            raise LimitError(
+                f"The game is past the limit of {limits.GAME_LENGTH:,} characters. Use a CSV file."
+            )
+        self.text = text.strip().replace("−", "-")
+        self.lines = self.text.encode(errors="replace").splitlines()
+
+    def read(self) -> Any:
+        try:
+            with warnings.catch_warnings(action="ignore"):  # about backslashes in a path
+                tree = ast.parse(self.text, mode="eval")
+        except (SyntaxError, ValueError, RecursionError, MemoryError) as error:
+            problem = getattr(error, "msg", "it is too deeply nested, or is not text")
+            raise self._error(
+                f"{excerpt(problem)}. A game looks like experts(3), and a path goes in quotes."
+            ) from None
+        return self._value(tree.body, 0)
+
+    def _error(self, problem: str) -> InputError:
+        return InputError(f"Cannot read the game '{excerpt(self.text)}': {problem}")
+
+    def _source(self, node: ast.expr) -> str:
+        end = node.end_col_offset if node.end_lineno == node.lineno else None
+        return self.lines[node.lineno - 1][node.col_offset : end].decode(errors="replace")
+
+    def _value(self, node: ast.expr, depth: int) -> Any:
+        if depth > _DEEPEST:
+            raise LimitError(f"The game is nested past the limit of {_DEEPEST} levels.")
+        match node:
+            case ast.Call(func=ast.Name(id=name)):
+                return self._call(name, node, depth + 1)
+            case ast.List(elts=items) | ast.Tuple(elts=items):
+                return [self._value(item, depth + 1) for item in items]
+            case ast.Constant(value=None | bool()):
+                return node.value
+            case ast.Constant(value=str(text)):
+                return text
+            case ast.Constant(value=int() | float()):
+                return exact(self._source(node).replace("_", ""), "A number in the game")
+            case ast.UnaryOp(op=ast.USub() | ast.UAdd() as sign, operand=operand):
+                return self._number(operand, depth) * (-1 if isinstance(sign, ast.USub) else 1)
+            case ast.BinOp(left=left, op=ast.Div(), right=right) if divisor := self._number(right, depth):
+                return self._number(left, depth) / divisor
+            case ast.Name(id=name) if name in _BUILDERS:
+                raise self._error(f"{name} needs its arguments, as in {name}(...).")
+        raise self._error(
+            f"'{excerpt(self._source(node))}' is not a number, a list, a game, a class, or text in quotes."
+        )
+
+    def _number(self, node: ast.expr, depth: int) -> Fraction:
+        value = self._value(node, depth + 1)
+        if not isinstance(value, Fraction):
+            raise self._error(f"'{excerpt(self._source(node))}' is not a number.")
+        return value
+
+    def _call(self, name: str, call: ast.Call, depth: int) -> Any:
+        if name in _LATER:
+            raise InputError(f"The game {name}(...) is not supported yet.")
+        if name not in _BUILDERS:
+            known = f" The games are {', '.join(game.__name__ for game in _GAMES)}."
+            raise self._error(f"{excerpt(name)} is unknown.{suggestion(name, _BUILDERS) or known}")
+        signature = inspect.signature(_BUILDERS[name])
+        keywords = {str(keyword.arg): self._value(keyword.value, depth) for keyword in call.keywords}
+        if len(keywords) < len(call.keywords):
+            raise self._error("an argument is given twice.")
+        arguments = [self._value(argument, depth) for argument in call.args]
+        try:
+            signature.bind(*arguments, **keywords)
+        except TypeError as error:
+            raise self._error(f"{excerpt(error)}; it is {name}({', '.join(signature.parameters)}).") from None
+        return _BUILDERS[name](*arguments, **keywords)
+
+
+def is_one_horizon(source: Horizons) -> bool:
+    return isinstance(source, Real) or (
+        isinstance(source, str) and NUMBER.fullmatch(source.strip()) is not None
+    )
+
+
+def read_horizons(source: Horizons) -> list[int]:
+    """One horizon, several, or text such as `10..200:10` (both ends included) or `10,20,50`."""
+    if isinstance(source, str):
+        if re.search(r",\s*0\d", source):
+            raise InputError(f"'{excerpt(source)}' could be one horizon or several. Write 1000, not 1,000.")
+        parts: list[Iterable[Any]] = [_range(part) for part in source.split(",")]
+    else:
+        parts = [source if isinstance(source, Iterable) else [source]]
+    horizons: list[int] = []
+    for horizon in (horizon for part in parts for horizon in part):
+        horizons.append(whole(horizon, "The horizon"))
+        if len(horizons) > limits.HORIZONS:
+            raise LimitError(f"The range is past the limit of {limits.HORIZONS:,} horizons.")
+    if not horizons:
+        raise InputError(f"The range {excerpt(source)} holds no horizon.")
+    if max(horizons) > limits.HORIZON**2:
+        raise LimitError(f"No horizon may pass {limits.HORIZON:,}; there would be too many states.")
+    return horizons
+
+
+def _range(text: str) -> range:
+    match = _RANGE.fullmatch(text.strip())
+    parts = match.groups("1") if match else (text, text, "1")
+    if not all(NUMBER.fullmatch(part.strip()) for part in parts):
+        raise InputError(
+            f"Cannot read the horizon '{excerpt(text)}'. Write 100, 10..200, 10..200:10 or 10,20,50."
+        )
+    names = "The horizon", "The horizon", "The step of a range"
+    first, last, step = (whole(exact(part, name), name) for part, name in zip(parts, names, strict=True))
+    return range(first, last + 1, step)

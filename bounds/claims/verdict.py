@@ -1,0 +1,52 @@
+"""Intervals around an offset value, and the one rule that turns them into verdicts."""
+
+import math
+from dataclasses import dataclass
+from enum import StrEnum
+
+
+class Verdict(StrEnum):
+    ACHIEVABLE = "achievable"
+    NOT_ACHIEVABLE = "not_achievable"
+    BORDERLINE = "borderline"
+    UNDECIDED = "undecided"
+
+    def __repr__(self) -> str:
+        return repr(self.value)
+
+
+@dataclass(frozen=True)
+class Bracket:
+    """`lower <= A <= upper`, rounding included, with the evidence for each end."""
+
+    lower: float = -math.inf
+    upper: float = math.inf
+    lower_evidence: str = "none"
+    upper_evidence: str = "none"
+    rounding: float = 0.0  # the width that floating point accounts for
+
+    def __and__(self, other: "Bracket") -> "Bracket":
+        """What two brackets of one value show together."""
+        low = other if other.lower > self.lower else self
+        high = other if other.upper < self.upper else self
+        if low.lower > high.upper:
+            raise AssertionError(f"two sound brackets contradict each other: {self} and {other}")
+        rounding = max(low.rounding, high.rounding)
+        return Bracket(low.lower, high.upper, low.lower_evidence, high.upper_evidence, rounding)
+
+    @property
+    def is_tight(self) -> bool:
+        return self.lower == self.upper or self.upper - self.lower <= self.rounding
+
+    @property
+    def value(self) -> float:
+        """The middle of a tight bracket, and else the lower end, which the adversary really forces."""
+        return self.lower / 2 + self.upper / 2 if self.is_tight else self.lower
+
+    @property
+    def verdict(self) -> Verdict:
+        if self.upper <= 0:
+            return Verdict.ACHIEVABLE
+        if self.lower > 0:
+            return Verdict.NOT_ACHIEVABLE
+        return Verdict.BORDERLINE if self.is_tight else Verdict.UNDECIDED

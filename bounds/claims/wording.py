@@ -1,0 +1,49 @@
+"""Numbers and small tables as text. The end of an interval is rounded away from the other."""
+
+import math
+import textwrap
+from collections.abc import Iterable
+from decimal import ROUND_CEILING, ROUND_FLOOR, ROUND_HALF_EVEN, Context, Decimal
+
+_WIDTH = 100
+
+
+def _rounded(value: float, digits: int, rounding: str) -> str:
+    if not math.isfinite(value):
+        return str(value)
+    return f"{float(Context(digits, rounding).plus(Decimal(value))) + 0.0:.{digits}g}"
+
+
+def down(value: float, digits: int = 7) -> str:
+    return _rounded(value, digits, ROUND_FLOOR)
+
+
+def up(value: float, digits: int = 7) -> str:
+    return _rounded(value, digits, ROUND_CEILING)
+
+
+def near(value: float, digits: int = 7) -> str:
+    return _rounded(value, digits, ROUND_HALF_EVEN)
+
+
+def interval(lower: float, upper: float) -> str:
+    """With as many digits as tell the ends apart, up to 12."""
+    size, width = max(abs(lower), abs(upper)), upper - lower
+    digits = min(max(2 + int(math.log10(size / width)), 7), 12) if 0 < width < math.inf else 7
+    if lower <= 0 <= upper and width < 1e-6:
+        digits = 2
+    return f"[{down(lower, digits)}, {up(upper, digits)}]"
+
+
+def json_number(value: float) -> float | str:
+    return value if math.isfinite(value) else str(value)
+
+
+def labelled(lines: Iterable[tuple[str, str]]) -> str:
+    return "\n".join(paragraph(f"{label:<14}{text}", indent=14) for label, text in lines)
+
+
+def paragraph(text: str, indent: int = 0) -> str:
+    wrapper = textwrap.TextWrapper(_WIDTH, subsequent_indent=" " * indent, break_on_hyphens=False)
+    wrapper.break_long_words = False
+    return wrapper.fill(text)

@@ -1,0 +1,54 @@
+"""What a learner is: three pure functions on a state of its own."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Generic, TypeVar
+
+import numpy as np
+
+from complexity.arrays import Floats
+from complexity.games.games import Game, Outcome
+
+State = TypeVar("State")
+
+
+@dataclass(frozen=True, eq=False)
+class Play:
+    """A learner's run on one sequence."""
+
+    decisions: Floats  # [round, decision]: its weights; in a supervised game, [round]: its prediction
+    losses: Floats  # [round]: its expected loss
+    comparator_losses: Floats  # [round, comparator]
+
+    @property
+    def regret(self) -> Floats:
+        """[comparator]: the learner's total loss less that comparator's."""
+        return np.asarray(self.losses.sum() - self.comparator_losses.sum(axis=0))
+
+
+class Learner(ABC, Generic[State]):
+    """No method changes a state, so one state can be continued in several ways."""
+
+    game: Game
+
+    @abstractmethod
+    def start(self) -> State:
+        """The state before round 1."""
+
+    @abstractmethod
+    def predict(self, state: State, x: object = None) -> Floats | float:
+        """Weights on the decisions or, in a supervised game, the prediction at the point x."""
+
+    @abstractmethod
+    def update(self, state: State, outcome: Outcome) -> State:
+        """The state after a vector of losses, a table's column, or a pair (point, label)."""
+
+    def play(self, outcomes: Iterable[Outcome]) -> Play:
+        state, decisions, losses = self.start(), [], []
+        for outcome in outcomes:
+            decisions.append(self.predict(state, self.game.point_of(outcome)))
+            losses.append(self.game.losses(outcome, decisions[-1]))
+            state = self.update(state, outcome)
+        theirs = np.array([theirs for _, theirs in losses]).reshape(-1, self.game.comparators)
+        return Play(np.array(decisions), np.array([own for own, _ in losses]), theirs)

@@ -1,0 +1,76 @@
+"""What a claim's formula shows without any sweep."""
+
+import math
+from collections.abc import Callable
+from fractions import Fraction
+
+import numpy as np
+from sympy import Expr, S, Symbol
+
+from bounds.claims.claim import Claim
+from bounds.claims.verdict import Bracket
+from bounds.rates import nodes
+from bounds.rates.analysis import FLAT, LINEAR, Ranges, Trend, Trends
+from bounds.rates.binding import bind, is_reading
+from bounds.rates.intervals import Interval
+from bounds.rates.rate import HISTORY
+from bounds.rates.states import Setting, setting_range
+from complexity.arrays import Floats, enclose
+
+EVERY_VALUE = (0.0, math.inf)
+
+
+class Reading:
+    """`setting`, in each method, is that of the rate's unset constant if it has one."""
+
+    def __init__(self, claim: Claim) -> None:
+        self.claim = claim
+        self.formula = bind(claim.rate.formula, claim.game, None if claim.anytime else claim.horizon)
+        self._constant = Symbol(claim.rate.unset[0]) if claim.rate.unset else None
+
+    def _ranges(self, setting: Setting | None, is_defined: Callable[[Expr], bool]) -> Ranges:
+        claim = self.claim
+        known = {nodes.n: Interval.between(1 if claim.anytime else claim.horizon, claim.horizon)}
+        if claim.rate.function:
+            known[HISTORY] = Interval.between(-math.inf, math.inf)
+        if self._constant is not None and setting is not None:
+            known[self._constant] = setting_range(setting)
+        return Ranges(claim.game.finite, known, is_defined)
+
+    def is_concave(self) -> bool:
+        """Whether the rate is concave in each loss, at every value of the constant.
+
+        A root of something concave that is defined at the corners is defined between them.
+        """
+
+        def leaf(node: Expr) -> Trend | None:
+            if is_reading(node):
+                return FLAT if node.args[:1] == (S.One,) else LINEAR
+            return Trend() if node == HISTORY and self.claim.rate.function else None
+
+        return Trends(self._ranges(EVERY_VALUE, lambda _: True), leaf)(self.formula).concave
+
+    def grows_with_constant(self) -> bool:
+        ranges = self._ranges(EVERY_VALUE, lambda node: self._constant not in nodes.walk(node))
+        return Trends(ranges, {self._constant: LINEAR}.get)(self.formula).rising
+
+    def least_rates(self, setting: Setting | None, checked: bool) -> Floats:
+        """[comparator]: no sequence has a smaller rate. `checked`: the rate is known to be defined."""
+        least = self._ranges(setting, lambda _: checked)(self.formula).lo
+        return np.broadcast_to(np.where(np.isnan(least), -math.inf, least), self.claim.game.comparators)
+
+    def any_learner(self, setting: Setting | None, checked: bool) -> Bracket:
+        """The most that even the worst learner can exceed the rate by."""
+        rounds = {self.claim.horizon, 1} if self.claim.anytime else {self.claim.horizon}
+        pairs = set(
+            zip(
+                self.claim.game.finite.worst_regrets, self.least_rates(setting, checked).tolist(), strict=True
+            )
+        )
+        upper = max(less(regret * count, least) for regret, least in pairs for count in rounds)
+        return Bracket(upper=upper, upper_evidence="the largest regret that any learner can have")
+
+
+def less(amount: Fraction | float, least: float) -> float:
+    """`amount - least`, rounded up."""
+    return enclose(Fraction(amount) - Fraction(least))[1] if math.isfinite(least) else -least

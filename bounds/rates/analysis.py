@@ -1,0 +1,153 @@
+"""What a formula shows of its own range, direction and curvature.
+
+These are sufficient conditions, from the usual rules of composition. Curvature is meant in each
+variable separately, which is what an appeal to the corners of a box needs.
+"""
+
+from collections.abc import Callable, Mapping
+from functools import reduce
+from typing import NamedTuple
+
+import numpy as np
+import sympy
+from sympy import Expr, S
+
+from bounds.rates import nodes
+from bounds.rates.binding import is_reading
+from bounds.rates.intervals import Interval, Intervals
+from complexity.arrays import enclose
+from complexity.games.finite import FiniteGame
+
+
+class Ranges(Intervals):
+    """Intervals that hold a bound formula's values on every sequence.
+
+    Where `is_defined` vouches for a root or a logarithm, its argument is taken to be at least 0.
+    """
+
+    def __init__(
+        self,
+        game: FiniteGame,
+        known: Mapping[Expr, Interval],
+        is_defined: Callable[[Expr], bool] = lambda _: False,
+    ) -> None:
+        super().__init__(game.comparators, {nodes.t: Interval.between(1, known[nodes.n].hi), **known})
+        self._game, self._is_defined = game, is_defined
+
+    def evaluate(self, node: Expr) -> Interval:
+        if isinstance(node, nodes.Earlier | nodes.Of):
+            return Interval.between(0, 1) if node.args[0] is S.One else self(node.args[0])
+        if node == nodes.x:
+            return Interval.between(0, self._game.points - 1)
+        if is_reading(node):
+            table = {nodes.loss: self._game.losses, nodes.f: self._game.predictions}.get(
+                node, self._game.labels
+            )
+            assert table is not None
+            return Interval.between(enclose(table.values[0])[0], enclose(table.values[-1])[1])
+        is_root = node.is_Pow and node.exp.is_Rational and node.exp > 0 and not node.exp.is_Integer
+        if (is_root or node.func is sympy.log) and self._is_defined(node):
+            argument = self(node.args[0]).arranged(lambda end: np.maximum(end, 0))
+            return self.apply(node.func, argument, *map(self, node.args[1:]))
+        return super().evaluate(node)
+
+    def series(self, term: Expr) -> Interval:
+        return self.apply(sympy.Mul, self(nodes.n), self(term))
+
+
+class Trend(NamedTuple):
+    """What is known of a function. Rising and falling allow flat stretches."""
+
+    rising: bool = False
+    falling: bool = False
+    convex: bool = False
+    concave: bool = False
+
+    def __neg__(self) -> "Trend":
+        return Trend(self.falling, self.rising, self.concave, self.convex)
+
+    def __and__(self, other: "Trend") -> "Trend":
+        return Trend(*(mine and theirs for mine, theirs in zip(self, other, strict=True)))
+
+    def of(self, inner: "Trend") -> "Trend":
+        """The trend of this function of another."""
+        passed = inner if self.rising else -inner if self.falling else Trend()
+        if inner.convex and inner.concave:
+            passed = passed._replace(convex=True, concave=True)
+        return passed & self._replace(rising=True, falling=True)
+
+
+FLAT = Trend(True, True, True, True)
+LINEAR = Trend(rising=True, convex=True, concave=True)
+_CUPPED, _CAPPED = Trend(rising=True, convex=True), Trend(rising=True, concave=True)
+_STEPPED = Trend(rising=True)
+# Functions that rise in each of their arguments.
+_RISING = {
+    sympy.Add: LINEAR,
+    nodes.Total: LINEAR,
+    nodes.MeanK: LINEAR,
+    nodes.Least: _CAPPED,
+    nodes.MinK: _CAPPED,
+    sympy.log: _CAPPED,
+    nodes.Most: _CUPPED,
+    nodes.MaxK: _CUPPED,
+    sympy.exp: _CUPPED,
+    sympy.floor: _STEPPED,
+    sympy.ceiling: _STEPPED,
+}
+
+
+class Trends:
+    """Trends in the variables for which `leaf` gives LINEAR. It gives None for any other node."""
+
+    def __init__(self, ranges: Ranges, leaf: Callable[[Expr], Trend | None]) -> None:
+        self._ranges, self._leaf = ranges, leaf
+
+    def __call__(self, node: Expr) -> Trend:
+        if (given := self._leaf(node)) is not None:
+            return given
+        parts = [self(argument) for argument in node.args]
+        if all(part == FLAT for part in parts):
+            return FLAT
+        if node.func in _RISING:
+            return reduce(Trend.__and__, parts) & _RISING[node.func]._replace(falling=True)
+        if isinstance(node, nodes.Where | nodes.Pick) and parts[0] == FLAT:
+            return reduce(Trend.__and__, parts)
+        if node.is_Mul:
+            return self._product(node.args, parts)
+        if node.func is sympy.Abs:
+            slope = self._scaled(LINEAR, node.args[0])
+            return (slope if slope.rising or slope.falling else Trend(convex=True)).of(parts[0])
+        if node.is_Pow and parts[1] == FLAT:
+            return self._power(node).of(parts[0])
+        if node.is_Pow and parts[0] == FLAT and np.all((base := self._ranges(node.base)).lo > 0):
+            return Trend(bool(np.all(base.lo >= 1)), bool(np.all(base.hi <= 1)), convex=True).of(parts[1])
+        return Trend()
+
+    def _scaled(self, trend: Trend, factor: Expr) -> Trend:
+        """The trend times a fixed number from the factor's range."""
+        values = self._ranges(factor)
+        return trend if np.all(values.lo >= 0) else -trend if np.all(values.hi <= 0) else trend & -trend
+
+    def _product(self, factors: tuple[Expr, ...], parts: list[Trend]) -> Trend:
+        """By (fg)' = f'g + fg' and (fg)'' = f''g + 2f'g' + fg''."""
+        trend = parts[0]
+        for count, part in enumerate(parts[1:], 1):
+            along = (trend.rising and part.rising) or (trend.falling and part.falling)
+            against = (trend.rising and part.falling) or (trend.falling and part.rising)
+            cross = FLAT if FLAT in (trend, part) else Trend(True, True, along, against)
+            before = nodes.multiply(*factors[:count])
+            trend = self._scaled(trend, factors[count]) & self._scaled(part, before) & cross
+        return trend
+
+    def _power(self, node: Expr) -> Trend:
+        """The trend of a power in its base."""
+        base, exponent = self._ranges(node.base), self._ranges(node.exp)
+        least, most = exponent.lo.min(), exponent.hi.max()
+        if self._ranges(node).undefined.any():
+            return Trend()
+        if np.all(base.lo >= 0) or (node.exp.is_Rational and not node.exp.is_Integer):
+            return Trend(least >= 0, most <= 0, least >= 1 or most <= 0, least >= 0 and most <= 1)
+        if least == most > 0:
+            return Trend(convex=True) if least % 2 == 0 else LINEAR if least == 1 else _STEPPED
+        return Trend()

@@ -1,0 +1,235 @@
+"""Exact arithmetic on arrays. Each operation is done once for each distinct set of operands."""
+
+import math
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from fractions import Fraction
+
+import numpy as np
+import sympy
+from sympy import Expr, S
+from sympy.core.evalf import PrecisionExhausted
+
+from bounds.rates import nodes
+from bounds.rates.evaluation import Evaluator
+from bounds.rates.intervals import Interval
+from complexity import limits
+from complexity.arrays import Ints, enclose
+from complexity.games.numbers import Table
+
+UNKNOWN = sympy.Symbol("#unknown")  # too large to work out, or hanging on a sign that cannot be found
+_INFINITIES = (S.Infinity, S.NegativeInfinity)
+
+
+@dataclass(frozen=True, eq=False)
+class Coded:
+    """Entry i is `values[codes[i]]`: a real number, an infinity, NaN for undefined, or UNKNOWN."""
+
+    codes: Ints
+    values: Sequence[Expr]
+
+    @classmethod
+    def of(cls, table: Table) -> "Coded":
+        return cls(table.codes, [nodes.number(value) for value in table.values])
+
+    @property
+    def shape(self) -> tuple[int, ...]:
+        return self.codes.shape
+
+    def arranged(self, arrange: Callable[[Ints], Ints]) -> "Coded":
+        return Coded(arrange(self.codes), self.values)
+
+    def used(self) -> "Coded":
+        """The same array, listing only the values that it holds."""
+        kept, codes = np.unique(self.codes, return_inverse=True)
+        return Coded(codes.reshape(self.shape), [self.values[code] for code in kept])
+
+    def enclosure(self) -> Interval:
+        """Floats around each entry. What is UNKNOWN gets the whole line."""
+        ends = np.array([enclosure(value) for value in self.values])
+        return Interval(ends[self.codes, 0], ends[self.codes, 1])
+
+
+def _approximation(value: Expr) -> Expr | None:
+    """The value to 25 correct digits, unless they cancel too far."""
+    try:
+        return value.evalf(25, strict=True, maxn=300)
+    except PrecisionExhausted:
+        return S.Zero if sympy.expand_log(sympy.expand(value), factor=True).expand() == 0 else None
+
+
+def enclosure(value: Expr) -> tuple[float, float]:
+    if value.is_Rational:
+        return enclose(nodes.fraction(value))
+    if value is S.NaN or value in _INFINITIES:
+        return float(value), float(value)
+    near = None if value == UNKNOWN else _approximation(value)
+    if near is None:
+        return -math.inf, math.inf
+    if near == 0:
+        return 0.0, 0.0
+    return math.nextafter(float(near), -math.inf), math.nextafter(float(near), math.inf)
+
+
+class _Undecidable(Exception):
+    pass
+
+
+def _compare(left: Expr, right: Expr = S.Zero) -> int:
+    if left == right:
+        return 0
+    difference = left - right
+    near = difference if difference.is_Number else _approximation(difference)
+    if near is None:
+        raise _Undecidable
+    return 1 if near.is_extended_positive else -1 if near.is_extended_negative else 0
+
+
+def _power(base: Expr, exponent: Expr) -> Expr:
+    sign = _compare(base)
+    if (sign < 0 and not exponent.is_Integer) or (sign == 0 and _compare(exponent) < 0):
+        return S.NaN
+    if sign == 0 or base is S.One:
+        return S.One if sign or _compare(exponent) == 0 else S.Zero
+    sizes = [abs(part) for value in base.atoms(sympy.Rational) for part in (value.p, value.q)]
+    growth = max(map(abs, enclosure(exponent)))
+    if exponent not in _INFINITIES and (
+        growth > limits.EXPONENT
+        or growth * math.log10(max(sizes, default=1)) > limits.DIGITS
+        or (exponent.is_Rational and exponent.q > 64)  # sympy would raise the factors to its numerator
+    ):
+        raise _Undecidable
+    return base**exponent
+
+
+def _floor(value: Expr) -> Expr:
+    if value.is_Number:
+        return sympy.floor(value)
+    lo, hi = enclosure(value)
+    if not hi - lo < 0.5:
+        raise _Undecidable
+    candidate = sympy.Integer(math.floor(hi))
+    return candidate if _compare(value, candidate) >= 0 else candidate - 1
+
+
+def _log(value: Expr) -> Expr:
+    sign = _compare(value)
+    return sympy.log(value) if sign > 0 else S.NegativeInfinity if sign == 0 else S.NaN
+
+
+def _multiply(left: Expr, right: Expr) -> Expr:
+    if left in _INFINITIES or right in _INFINITIES:
+        return S.Infinity * (_compare(left) * _compare(right))
+    return left * right
+
+
+def _add(left: Expr, right: Expr) -> Expr:
+    infinite = [value for value in (left, right) if value in _INFINITIES]
+    return sympy.Add(*infinite or (left, right))
+
+
+def _truth(holds: bool) -> Expr:
+    return S.One if holds else S.Zero
+
+
+_OPERATIONS: dict[type, Callable[..., Expr]] = {
+    sympy.Add: _add,
+    sympy.Mul: _multiply,
+    sympy.Pow: _power,
+    sympy.log: _log,
+    sympy.exp: lambda a: _power(S.Exp1, a),
+    sympy.Abs: lambda a: a * _compare(a),
+    sympy.floor: _floor,
+    sympy.ceiling: lambda a: -_floor(-a),
+    nodes.Least: lambda a, b: a if _compare(a, b) <= 0 else b,
+    nodes.Most: lambda a, b: a if _compare(a, b) >= 0 else b,
+    nodes.Less: lambda a, b: _truth(_compare(a, b) < 0),
+    nodes.AtMost: lambda a, b: _truth(_compare(a, b) <= 0),
+    nodes.Equal: lambda a, b: _truth(_compare(a, b) == 0),
+    nodes.Unequal: lambda a, b: _truth(_compare(a, b) != 0),
+}
+
+
+def _operate(operation: type, *operands: Expr) -> Expr:
+    if any(operand is S.NaN for operand in operands):
+        return S.NaN
+    try:
+        result = UNKNOWN if UNKNOWN in operands else _OPERATIONS[operation](*operands)
+    except _Undecidable:
+        return UNKNOWN
+    too_long = result.is_Rational and max(abs(result.p), result.q).bit_length() > 4 * limits.DIGITS
+    return UNKNOWN if too_long else result
+
+
+def _coded(codes: Ints, values: Sequence[Expr]) -> Coded:
+    """Merge equal values."""
+    distinct: dict[Expr, int] = {}
+    merged = np.array([distinct.setdefault(value, len(distinct)) for value in values])
+    return Coded(np.asarray(merged[codes]), list(distinct))
+
+
+class Exact(Evaluator[Coded]):
+    def constant(self, node: Expr) -> Coded:
+        return Coded(np.array(0), [node])
+
+    def integers(self, values: Ints) -> Coded:
+        distinct, codes = np.unique(values, return_inverse=True)
+        return Coded(codes.reshape(np.shape(values)), [sympy.Integer(value) for value in distinct.tolist()])
+
+    def apply(self, operation: type, *operands: Coded) -> Coded:
+        counts = [len(operand.values) for operand in operands]
+        joint = np.asarray(np.ravel_multi_index(np.broadcast_arrays(*(o.codes for o in operands)), counts))
+        distinct, codes = np.unique(joint, return_inverse=True)
+        columns = zip(operands, np.unravel_index(distinct, counts), strict=True)
+        arguments = zip(
+            *([operand.values[code] for code in column] for operand, column in columns), strict=True
+        )
+        return _coded(codes.reshape(joint.shape), [_operate(operation, *row) for row in arguments])
+
+    def pick(self, index: Coded, items: Sequence[Coded]) -> Coded:
+        values, codes = [S.NaN, UNKNOWN], np.array(0)
+        for code, position in enumerate(index.values):
+            if position.is_Integer and 0 <= position < len(items):
+                codes = np.where(index.codes == code, items[position].codes + len(values), codes)
+                values += items[position].values
+            else:
+                codes = np.where(index.codes == code, int(position == UNKNOWN), codes)
+        return _coded(codes, values)
+
+    def rounds(self) -> int:
+        return int(self(nodes.n).values[0])
+
+
+def exact_value(node: Expr) -> Expr:
+    """The value of a formula that has no variables."""
+    value = Exact(1, {})(node)
+    return value.values[value.codes.item()]
+
+
+def fold(node: Expr) -> Expr:
+    """Work out the parts of a formula that are rational numbers, and the choices that those settle."""
+    if not node.args or isinstance(node, nodes.Of | nodes.Earlier):
+        return node
+    if isinstance(node, nodes.Where | nodes.Pick) and (index := fold(node.args[0])).is_Integer:
+        items = node.args[:0:-1] if isinstance(node, nodes.Where) else node.args[1:]
+        if 0 <= index < len(items):
+            return fold(items[index])
+    node = nodes.rebuild(node, [fold(argument) for argument in node.args])
+    if node.func in (sympy.Add, sympy.Mul):
+        rational = [argument for argument in node.args if argument.is_Rational]
+        rest = [argument for argument in node.args if not argument.is_Rational]
+        total = node.func.identity
+        for value in rational:
+            total = _operate(node.func, total, value)
+        kept = [] if total is node.func.identity else [total]
+        return node if total == UNKNOWN else node.func(*kept, *rest, evaluate=False)
+    reads_game = isinstance(node, nodes.Total | nodes.Prev | nodes.OverComparators)
+    if not reads_game and all(argument.is_Rational for argument in node.args):
+        value = exact_value(node)
+        return value if value.is_Rational else node
+    return node
+
+
+def as_fractions(table: Coded) -> list[Fraction] | None:
+    """The table's values, if all are rational."""
+    return [nodes.fraction(v) for v in table.values] if all(v.is_Rational for v in table.values) else None

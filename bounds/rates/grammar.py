@@ -1,0 +1,345 @@
+"""The one grammar of rates, by recursive descent. Text is parsed, never evaluated.
+
+    condition  = comparison {("and" | "or") comparison}
+    comparison = extreme {("<" | "<=" | ">" | ">=" | "==" | "!=") extreme}
+    extreme    = sum {("∨" | "∧") sum}
+    sum        = product {("+" | "-") product}
+    product    = signed {"*" signed | "/" signed | power}
+    signed     = {"+" | "-"} power
+    power      = primary ["^" signed]
+    primary    = number | name [index] | list index | group | function (group | signed)
+               | frac argument argument | operator product
+
+What a token means depends on the names that the user declared, and what is ambiguous depends on its
+neighbours, which is why this is code and not a table for a parser generator.
+"""
+
+import re
+from collections.abc import Callable, Collection, Iterator
+from contextlib import contextmanager
+
+import sympy
+from sympy import Expr, S, Symbol
+
+from bounds.rates import names, nodes
+from bounds.rates.names import FUNCTIONS, PLAIN_SUBSCRIPTS, RESERVED, VALUES
+from bounds.rates.printing import show
+from bounds.rates.tokens import Token, tokenise, unreadable
+from complexity import limits
+from complexity.errors import InputError, LimitError, excerpt, suggestion
+from complexity.games.numbers import exact
+
+_CLOSERS = {"(": ")", "[": "]", "{": "}", "|": "|", "⌊": "⌋", "⌈": "⌉"}
+_FENCES = {"|": "abs", "⌊": "floor", "⌈": "ceil"}
+_COMPARISONS: dict[str, Callable[[Expr, Expr], Expr]] = {
+    "<": nodes.Less,
+    "<=": nodes.AtMost,
+    ">": lambda left, right: nodes.Less(right, left),
+    ">=": lambda left, right: nodes.AtMost(right, left),
+    "==": nodes.Equal,
+    "!=": nodes.Unequal,
+}
+_INDEXED = (nodes.loss, nodes.f, nodes.y, nodes.L, nodes.prior)
+
+
+def parse(text: str, declared: Collection[str] = ()) -> Expr:
+    """The formula in `text`. The `declared` names are the user's own, and become plain symbols."""
+    return _Parser(text, declared).formula()
+
+
+class _Parser:
+    def __init__(self, text: str, declared: Collection[str]) -> None:
+        self.text, self.declared = text, declared
+        self.pending = [part for token in tokenise(text) for part in self._split(token)][::-1]
+        self.opener = ""  # the innermost open bracket
+        self.depth = 0
+
+    def _split(self, token: Token) -> list[Token]:
+        """In LaTeX, `KT` is K times T."""
+        if token.kind != "name" or token.latex or not names.is_product(token.text, self.declared):
+            return [token]
+        if not re.search(r"[\\$]", self.text):
+            problem = f"{token.text} could be {'*'.join(token.text)} or a constant named {token.text}."
+            raise self.error(token, f"{problem} Write the product, or set or name the constant.")
+        return [Token("name", letter, token.start + at) for at, letter in enumerate(token.text)]
+
+    @property
+    def next(self) -> Token:
+        return self.pending[-1]
+
+    def take(self, *kinds: str) -> Token | None:
+        return self.pending.pop() if self.next.kind in kinds else None
+
+    def error(self, token: Token, problem: str) -> InputError:
+        return unreadable(self.text, token.start, problem)
+
+    def ambiguous(self, token: Token, one: str, other: str) -> InputError:
+        return self.error(token, f"this could be {excerpt(one)} or {excerpt(other)}. Write one of those.")
+
+    def expected(self, what: str) -> InputError:
+        found = f", not '{excerpt(self.next.text)}'" if self.next.kind != "end" else ""
+        comma = " Decimals take a point, and thousands no comma." if self.next.kind == "," else ""
+        return self.error(self.next, f"expected {what}{found}.{comma}")
+
+    @contextmanager
+    def nested(self) -> Iterator[None]:
+        self.depth += 1
+        if self.depth > limits.NESTING:
+            raise LimitError(f"The formula is nested past the limit of {limits.NESTING} levels.")
+        yield
+        self.depth -= 1
+
+    def formula(self) -> Expr:
+        if self.next.kind == "end":
+            raise InputError("The formula is empty.")
+        formula = self.condition()
+        if self.next.kind != "end":
+            raise self.expected("an operator")
+        return formula
+
+    def _chain(self, operand: Callable[[], Expr], joins: dict[str, Callable[..., Expr]]) -> Expr:
+        """Operands joined by one of some operators, which have no agreed order among them."""
+        parts, first = [operand()], self.next
+        while token := self.take(*joins):
+            if token.kind != first.kind:
+                a, b, c, one, other = (
+                    show(parts[-2]),
+                    show(parts[-1]),
+                    show(operand()),
+                    first.text,
+                    token.text,
+                )
+                raise self.ambiguous(token, f"({a} {one} {b}) {other} {c}", f"{a} {one} ({b} {other} {c})")
+            parts.append(operand())
+        return joins[first.kind](*parts) if len(parts) > 1 else parts[0]
+
+    def condition(self) -> Expr:
+        return self._chain(self.comparison, {"and": nodes.Both, "or": nodes.Either})
+
+    def comparison(self) -> Expr:
+        left, tests = self.extreme(), []
+        while token := self.take(*_COMPARISONS):
+            right = self.extreme()
+            tests.append(_COMPARISONS[token.kind](left, right))
+            left = right
+        return nodes.Both(*tests) if len(tests) > 1 else tests[0] if tests else left
+
+    def extreme(self) -> Expr:
+        return self._chain(self.sum, {"∨": nodes.Most, "∧": nodes.Least})
+
+    def sum(self) -> Expr:
+        after_join = self.text[: self.next.start].rstrip().endswith(("∨", "∧", "vee", "wedge"))
+        terms = [self.product()]
+        while sign := self.take("+", "-"):
+            term = self.product()
+            terms.append(nodes.negate(term) if sign.kind == "-" else term)
+            if after_join or self.next.kind in ("∨", "∧"):
+                raise self.ambiguous(sign, "a + (b ∨ c)", "(a + b) ∨ c")
+        return nodes.add(*terms)
+
+    def starts_factor(self) -> bool:
+        kind = self.next.kind
+        opens = kind in _CLOSERS and not kind == self.opener == "|"
+        return opens or kind in ("number", "name", "√", "frac", "∑")
+
+    def product(self) -> Expr:
+        factors = [self.signed()]
+        while True:
+            token = self.next
+            if self.take("*"):
+                factors.append(self.signed())
+            elif self.take("/"):
+                divisor = self.signed()
+                if self.starts_factor():
+                    a, b, c = _grouped(nodes.multiply(*factors)), _grouped(divisor), _grouped(self.power())
+                    raise self.ambiguous(token, f"({a}/{b})*{c}", f"{a}/({b}*{c})")
+                factors.append(nodes.reciprocal(divisor))
+            elif self.starts_factor():
+                factors.append(self.power())
+            else:
+                return nodes.multiply(*factors)
+
+    def signed(self) -> Expr:
+        negative = False
+        while sign := self.take("+", "-"):
+            negative ^= sign.kind == "-"
+        value = self.power()
+        return nodes.negate(value) if negative else value
+
+    def power(self) -> Expr:
+        with self.nested():
+            base = self.primary()
+            if not (caret := self.take("^")):
+                return base
+            bare, exponent = self.next.kind not in _CLOSERS, self.signed()
+        if self.next.kind == "subscript" and self.next.text in PLAIN_SUBSCRIPTS.get(str(base), ()):
+            self.pending.pop()
+        if bare and exponent in (1, -1) and self.take("/"):
+            a, b = _grouped(base), _grouped(self.signed())
+            raise self.ambiguous(caret, f"{a}^({exponent}/{b})", f"({a}^{exponent})/{b}")
+        return nodes.power(base, exponent)
+
+    def primary(self) -> Expr:
+        token = self.next
+        if not self.starts_factor() and token.kind != "|":
+            raise self.expected("a number, a name or a bracket")
+        if token.kind in _CLOSERS:
+            return self.bracketed()
+        self.pending.pop()
+        if token.kind == "number":
+            return self.numeral(token)
+        if token.kind == "frac":
+            return nodes.multiply(self.latex_argument(), nodes.reciprocal(self.latex_argument()))
+        if token.kind == "√":
+            return self.call(token, "sqrt")
+        if token.kind == "∑":
+            return self.summation(token)
+        return self.named(token)
+
+    def numeral(self, token: Token) -> Expr:
+        if self.next.kind == "number":
+            a, b = token.text, self.next.text
+            raise self.ambiguous(token, f"{a}*{b}", f"{a} + {b}" if "/" in b else f"{a}{b}")
+        return nodes.number(exact(token.text, "A number in the formula"))
+
+    def group(self) -> list[Expr]:
+        """The items between a bracket and its mate."""
+        token, outer = self.pending.pop(), self.opener
+        self.opener = token.kind
+        items = [self.condition()]
+        while self.take(","):
+            items.append(self.condition())
+        if not self.take(_CLOSERS[token.kind]):
+            raise self.expected(
+                f"'{_CLOSERS[token.kind]}' to close the bracket at character {token.start + 1}"
+            )
+        self.opener = outer
+        return items
+
+    def single(self) -> Expr:
+        token, items = self.next, self.group()
+        if len(items) > 1:
+            raise self.error(token, "this bracket holds a list. Decimals take a point, not a comma.")
+        return items[0]
+
+    def bracketed(self) -> Expr:
+        token = self.next
+        if token.kind != "[":
+            inside = self.single()
+            return FUNCTIONS[_FENCES[token.kind]].build(inside) if token.kind in _FENCES else inside
+        items = self.group()
+        if self.next.kind == "[" and (len(items) > 1 or self.pending[-2].text == "k"):
+            return nodes.Pick(self.single(), *items)
+        if len(items) > 1:
+            raise self.error(token, "a list needs an index after it, as in [0, 5][k].")
+        return items[0]
+
+    def latex_argument(self) -> Expr:
+        """A group in braces, or else one character, as in `\\frac12`."""
+        token = self.next
+        with self.nested():
+            if token.kind == "number" and token.text.isdigit():
+                self.pending[-1:] = [token._replace(text=token.text[1:])] * (len(token.text) > 1)
+                return nodes.number(int(token.text[0]))
+            return self.primary()
+
+    def summation(self, token: Token) -> Expr:
+        start = self.take("subscript")
+        end = self.latex_argument() if self.take("^") else nodes.n
+        if (start and not re.fullmatch(r"t(=1|(\\leq?|≤)[nT])?", start.text)) or end != nodes.n:
+            raise self.error(token, "sums run over t from 1 to n. Over comparators, use K*mean_k(...).")
+        return nodes.Total(self.product())
+
+    def named(self, token: Token) -> Expr:
+        subscripts = []
+        while subscript := self.take("subscript"):
+            subscripts.append(subscript.text)
+        name = "_".join([token.text, *subscripts])
+        if name in self.declared:
+            return self.variable(token, Symbol(name))
+        if token.text == "log" and subscripts and re.fullmatch("[0-9]{1,9}|e", subscripts[0]):
+            base = None if subscripts[0] == "e" else nodes.number(int(subscripts[0]))
+            return self.call(token, "log", lambda value: nodes.logarithm(value, base))
+        if name in FUNCTIONS:
+            return self.call(token, name)
+        if message := RESERVED.get(name) or RESERVED.get(token.text):
+            raise InputError(message)
+        if name.startswith("@"):
+            raise InputError(f"{name} would name a rate from the catalog, which is not supported yet.")
+        if token.text in VALUES or token.text in FUNCTIONS:
+            return self.subscripted(token, "_".join(subscripts))
+        if name in names.ALIASES:
+            return names.ALIASES[name]
+        is_call = self.next.kind == "(" and sum(map(str.isalpha, token.text)) > 1
+        if not names.is_greek(token.text) and (token.latex or is_call):
+            hint = suggestion(name, FUNCTIONS) or f" For a product, write {name}*(...)." * (not token.latex)
+            raise self.error(token, f"{excerpt(name)} is not a function of the rate language.{hint}")
+        if not re.fullmatch(r"\w+", name, re.ASCII):
+            raise self.error(token, f"the subscript of {token.text} must be letters or digits.")
+        return Symbol(name)
+
+    def subscripted(self, token: Token, subscript: str) -> Expr:
+        name, plain = token.text, PLAIN_SUBSCRIPTS.get(token.text, set())
+        if not subscript or subscript in plain:
+            return self.variable(token, VALUES[name])
+        if subscript.replace("t-1", "t") in plain:
+            return nodes.Prev(self.variable(token, VALUES[name]))
+        if name in FUNCTIONS:
+            raise self.error(token, f"{name}_{subscript} is unknown.{suggestion(f'{name}_k', FUNCTIONS)}")
+        constant = f"a constant named {name}_{subscript}, which must then be set or named"
+        if VALUES[name] in _INDEXED and subscript.isdigit():
+            raise self.error(token, f"this could be {name}[{subscript}], or {constant}.")
+        raise self.error(token, f"{name} takes no subscript {excerpt(subscript)}; or is this {constant}?")
+
+    def variable(self, token: Token, variable: Expr) -> Expr:
+        """A variable, and the index or the argument that papers put after it."""
+        if variable in _INDEXED and self.next.kind == "[":
+            return nodes.Of(variable, self.single())
+        if variable in (*_INDEXED, nodes.Lstar, nodes.rank) and self.next.kind == "(":
+            inside = self.single()
+            if inside == (nodes.x if variable == nodes.f else nodes.k):
+                return nodes.Of(variable, inside) if variable == nodes.y else variable
+            if inside.is_Atom or self.next.kind == "^":
+                product = f"{variable}*({show(inside)})"
+                raise self.ambiguous(token, product, f"{variable}[{show(inside)}]")
+            return nodes.multiply(variable, inside)
+        return variable
+
+    def call(self, token: Token, name: str, build: Callable[[Expr], Expr] | None = None) -> Expr:
+        function = FUNCTIONS[name] if build is None else names.Function(build)
+        if token.latex and name == "sqrt":
+            degree = self.single() if self.next.kind == "[" else None
+            return nodes.power(self.latex_argument(), S.Half if degree is None else nodes.reciprocal(degree))
+        if token.latex and name in ("min_k", "max_k"):
+            return function.build(self.product())
+        exponent = self.latex_argument() if self.take("^") else None  # as in \log^2 n
+        if self.next.kind in ("(", "{", "["):
+            arguments = self.group() if function.most > 1 or self.next.kind != "[" else [self.bracketed()]
+        elif name in ("sqrt", "log", "ln", "log2", "log10", "exp") and self.starts_factor():
+            arguments = [self.bare_argument(token, function.build)]
+        else:
+            raise self.expected(f"a bracket after {name}")
+        if not function.fewest <= len(arguments) <= function.most:
+            wanted = {1: "one argument", 2: "two or more arguments", 3: "three arguments"}[function.fewest]
+            hint = f" Over comparators, write {name}_k(...)." * (name in ("min", "max"))
+            raise self.error(token, f"{name} takes {wanted}, not {len(arguments)}.{hint}")
+        value = function.build(*arguments)
+        return value if exponent is None else nodes.power(value, exponent)
+
+    def bare_argument(self, token: Token, build: Callable[[Expr], Expr]) -> Expr:
+        """The K of `log K`. It may be followed by another function, or divided by a number."""
+        argument, following = self.power(), self.next
+        is_function = following.kind in ("√", "∑") or following.text in FUNCTIONS
+        if following.kind == "/" and (self.pending[-2].kind != "number" or argument is S.One):
+            self.pending.pop()
+            more = nodes.reciprocal(self.signed())
+        elif self.starts_factor() and (token.kind == "√" or token.text == "sqrt" or not is_function):
+            more = self.power()
+        else:
+            return argument
+        readings = nodes.multiply(build(argument), more), build(nodes.multiply(argument, more))
+        raise self.ambiguous(token, *map(show, readings))
+
+
+def _grouped(node: Expr) -> str:
+    return f"({show(node)})" if isinstance(node, sympy.Add) else show(node)

@@ -1,0 +1,70 @@
+"""Rates that are Python functions of the comparator and the whole history."""
+
+import math
+
+import numpy as np
+from sympy import Add
+
+from bounds.rates import nodes, states
+from bounds.rates.intervals import Interval, Intervals
+from bounds.rates.payoff import RatePayoff
+from bounds.rates.rate import HISTORY, Rate
+from complexity import limits
+from complexity.arrays import Floats
+from complexity.engine.payoff import Invariances, Sums, Tallies
+from complexity.errors import InputError, LimitError, excerpt
+from complexity.games.games import Game
+
+
+class HistoryPayoff(RatePayoff):
+    """The payoff of a Python function `rate(k, history)`. One tally spells out the whole history."""
+
+    def __init__(self, rate: Rate, game: Game, horizon: int, anytime: bool) -> None:
+        super().__init__(rate, game, horizon, anytime, formula=nodes.number(0))
+        moves = game.finite.moves
+        if horizon > longest_history(game):
+            raise LimitError(
+                f"A rate that is a Python function needs one state for each of the {moves}^{horizon} histories. "
+                f"The largest horizon that fits is {longest_history(game)}; a formula goes much further."
+            )
+        digits = (moves ** np.arange(horizon))[:, None, None, None] * np.arange(moves)[:, None]
+        shared, own = (np.repeat(table, horizon, axis=0) for table in (self.tallies.shared, self.tallies.own))
+        self.tallies = Tallies(np.concatenate([shared, digits], axis=-1), own, self.tallies.next_memory)
+        self.invariances = Invariances(np.arange(game.comparators))
+        self._outcomes = np.array([game.history_row(move) for move in range(moves)])
+        self._known: dict[tuple[int, int], list[float]] = {}
+
+    def _with_margins(self) -> Invariances:
+        return self.invariances
+
+    def _history(self, rounds: int, code: int) -> Floats:
+        moves = len(self._outcomes)
+        return np.asarray(self._outcomes[code // moves ** np.arange(rounds) % moves])
+
+    def _call(self, rounds: int, code: int) -> list[float]:
+        if (rounds, code) not in self._known:
+            assert self.rate.function is not None
+            history = self._history(rounds, code)
+            values = [self.rate.function(k, history.copy()) for k in range(self.game.comparators)]
+            try:
+                self._known[rounds, code] = [float(value) for value in values]
+            except (TypeError, ValueError):
+                raise InputError(
+                    f"The rate must return a number, but it returned {excerpt(values[0])}."
+                ) from None
+        return self._known[rounds, code]
+
+    def rates(self, rounds: int, sums: Sums) -> Interval:
+        values = np.array([self._call(rounds, code) for code in sums.shared[:, -1].tolist()])
+        known = {name: states.setting_range(value) for name, value in self._settings.items()}
+        return Intervals(1, {HISTORY: Interval(values, values), **known})(self.rate.formula)
+
+    def promises(self, rounds: int, sums: Sums) -> Interval:
+        return Intervals(1, {}).apply(Add, super().promises(rounds, sums), self.rates(rounds, sums))
+
+    def _quantities(self, rounds: int, sums: Sums) -> dict[str, Floats]:
+        return {"history": self._history(rounds, sums.shared[0, -1])}
+
+
+def longest_history(game: Game) -> int:
+    return int(math.log(limits.HISTORIES) / math.log(max(game.finite.moves, 2)) + 1e-9)

@@ -1,0 +1,200 @@
+"""Interval arithmetic on arrays, rounded outward.
+
+Both ends are NaN where a value is undefined, or might be. Ends that are both infinite mean infinity
+itself, and one infinite end means a finite number of unknown size. Results that floats hold exactly
+are mostly left exact, so that comparisons between counts are settled here.
+"""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import reduce
+from typing import Any
+
+import numpy as np
+import sympy
+from sympy import Expr, S
+
+from bounds.rates import nodes
+from bounds.rates.evaluation import Evaluator
+from complexity.arrays import Floats, Ints, Mask, enclose
+
+_LIBRARY_ERROR = 2.0**-49  # of numpy's log, exp and power: 8 units in the last place, where they need 4
+_TINY = 5e-324
+_LARGEST = np.finfo(float).max
+
+
+@dataclass(frozen=True, eq=False)
+class Interval:
+    lo: Floats
+    hi: Floats
+
+    @classmethod
+    def between(cls, lo: Any, hi: Any) -> "Interval":
+        return cls(np.asarray(lo, float), np.asarray(hi, float))
+
+    @property
+    def shape(self) -> tuple[int, ...]:
+        return self.lo.shape
+
+    @property
+    def undefined(self) -> Mask:
+        return np.isnan(self.lo)
+
+    @property
+    def infinite(self) -> Mask:
+        return (self.lo == np.inf) | (self.hi == -np.inf)
+
+    def arranged(self, arrange: Callable[[Floats], Floats]) -> "Interval":
+        return Interval(arrange(self.lo), arrange(self.hi))
+
+    def unless(self, undefined: Any) -> "Interval":
+        undefined = undefined | np.isnan(self.lo) | np.isnan(self.hi)
+        return self.arranged(lambda end: np.where(undefined, np.nan, end)) if undefined.any() else self
+
+
+def _outward(lo: Floats, hi: Floats, lo_exact: Mask, hi_exact: Mask) -> Interval:
+    """Ends that were rounded to the nearest float, moved out by one."""
+    return Interval(
+        lo if lo_exact.all() else np.where(lo_exact, lo, np.nextafter(lo, -np.inf)),
+        hi if hi_exact.all() else np.where(hi_exact, hi, np.nextafter(hi, np.inf)),
+    )
+
+
+def _widened(values: Floats, exact: Mask) -> Interval:
+    """Around the result of a library function."""
+    near = np.clip(values, -_LARGEST, _LARGEST)
+    slack = np.abs(near) * _LIBRARY_ERROR + 8 * _TINY
+    return Interval(np.where(exact, values, near - slack), np.where(exact, values, near + slack))
+
+
+def _is_short(values: Floats) -> Mask:
+    """Whether 24 bits hold these, so that a product of two is exact."""
+    return np.asarray(values.astype(np.float32) == values)
+
+
+def _hull(*parts: Interval) -> Interval:
+    return Interval(reduce(np.minimum, (p.lo for p in parts)), reduce(np.maximum, (p.hi for p in parts)))
+
+
+def _ends(value: Interval) -> tuple[Floats, ...]:
+    return (value.lo,) if np.array_equal(value.lo, value.hi) else (value.lo, value.hi)
+
+
+def _add(a: Interval, b: Interval) -> Interval:
+    def is_exact(total: Floats, one: Floats, other: Floats) -> Mask:
+        return np.asarray(((total - one == other) & (total - other == one)) | np.isinf(one) | np.isinf(other))
+
+    lo, hi = a.lo + b.lo, a.hi + b.hi
+    return _outward(lo, hi, is_exact(lo, a.lo, b.lo), is_exact(hi, a.hi, b.hi)).unless(False)
+
+
+def _multiply(a: Interval, b: Interval) -> Interval:
+    def product(one: Floats, other: Floats) -> Interval:
+        zero = (one == 0) | (other == 0)
+        value = np.where(zero, 0.0, one * other)
+        exact = zero | (_is_short(one) & _is_short(other)) | np.isinf(one) | np.isinf(other)
+        return _outward(value, value, exact, exact)
+
+    zero_times_infinity = (a.infinite & (b.lo <= 0) & (b.hi >= 0)) | (b.infinite & (a.lo <= 0) & (a.hi >= 0))
+    corners = [product(one, other) for one in _ends(a) for other in _ends(b)]
+    return _hull(*corners).unless(zero_times_infinity | a.undefined | b.undefined)
+
+
+def _absolute(a: Interval) -> Interval:
+    return Interval(np.maximum(np.maximum(a.lo, -a.hi), 0), np.maximum(-a.lo, a.hi))
+
+
+def _power(base: Interval, exponent: Interval) -> Interval:
+    """A negative base needs a whole exponent, and 0 one that is not negative; 0^0 is 1."""
+
+    def corner(value: Floats, by: Floats) -> Interval:
+        result = np.where(by == 0.5, np.sqrt(value), np.where(by == -1, 1 / value, np.power(value, by)))
+        exact = (value == 0) | (value == 1) | np.isinf(value) | (by == 0) | (by == 1) | np.isinf(by)
+        exact = exact | _is_short(value) & (by == 2) & (result == value * value)
+        undone = np.where(by == 0.5, result * result == value, (by == -1) & (result * value == 1))
+        widened = _widened(result, exact | undone & _is_short(result) & _is_short(value))
+        return Interval(np.maximum(widened.lo, 0), widened.hi)
+
+    def on_sizes(sizes: Interval) -> Interval:
+        return _hull(*(corner(value, by) for value in _ends(sizes) for by in _ends(exponent)))
+
+    result = on_sizes(_absolute(base))
+    whole = (exponent.lo == exponent.hi) & (exponent.lo % 1 == 0)
+    if (odd := whole & (exponent.lo % 2 == 1) & (base.lo < 0)).any():
+        result = Interval(
+            np.where(odd, -result.hi, result.lo), np.where(odd & (base.hi <= 0), -result.lo, result.hi)
+        )
+    divides_by_zero = (base.lo <= 0) & (base.hi >= 0) & (exponent.lo < 0)
+    return result.unless(((base.lo < 0) & ~whole) | divides_by_zero | base.undefined | exponent.undefined)
+
+
+def _log(a: Interval) -> Interval:
+    lo, hi = (_widened(np.log(end), (end == 1) | (end == 0) | np.isinf(end)) for end in (a.lo, a.hi))
+    # From 0 up, the logarithm may be minus infinity itself, which an interval cannot leave open.
+    return Interval(lo.lo, hi.hi).unless((a.lo == 0) & (a.hi > 0))
+
+
+def _exp(a: Interval) -> Interval:
+    lo, hi = (_widened(np.exp(end), (end == 0) | np.isinf(end)) for end in (a.lo, a.hi))
+    return Interval(np.maximum(lo.lo, 0), hi.hi)
+
+
+def _test(a: Interval, b: Interval, surely: Mask, possibly: Mask) -> Interval:
+    return Interval(np.asarray(surely, float), np.asarray(possibly, float)).unless(a.undefined | b.undefined)
+
+
+def _surely_equal(a: Interval, b: Interval) -> Mask:
+    return (a.hi <= b.lo) & (b.hi <= a.lo)
+
+
+def _overlap(a: Interval, b: Interval) -> Mask:
+    return (a.lo <= b.hi) & (b.lo <= a.hi)
+
+
+_OPERATIONS: dict[type, Callable[..., Interval]] = {
+    sympy.Add: _add,
+    sympy.Mul: _multiply,
+    sympy.Pow: _power,
+    sympy.log: _log,
+    sympy.exp: _exp,
+    sympy.Abs: _absolute,
+    sympy.floor: lambda a: a.arranged(np.floor),
+    sympy.ceiling: lambda a: a.arranged(np.ceil),
+    nodes.Least: lambda a, b: Interval(np.minimum(a.lo, b.lo), np.minimum(a.hi, b.hi)),
+    nodes.Most: lambda a, b: Interval(np.maximum(a.lo, b.lo), np.maximum(a.hi, b.hi)),
+    nodes.Less: lambda a, b: _test(a, b, a.hi < b.lo, a.lo < b.hi),
+    nodes.AtMost: lambda a, b: _test(a, b, a.hi <= b.lo, a.lo <= b.hi),
+    nodes.Equal: lambda a, b: _test(a, b, _surely_equal(a, b), _overlap(a, b)),
+    nodes.Unequal: lambda a, b: _test(a, b, ~_overlap(a, b), ~_surely_equal(a, b)),
+}
+
+
+class Intervals(Evaluator[Interval]):
+    def constant(self, node: Expr) -> Interval:
+        if node.is_Rational:
+            return Interval.between(*enclose(nodes.fraction(node)))
+        value = np.asarray(float(node) if node.is_number else np.nan)
+        return _widened(value, np.asarray(node not in (S.Pi, S.Exp1)))
+
+    def integers(self, values: Ints) -> Interval:
+        floats = np.asarray(values, float)
+        return Interval(floats, floats)
+
+    def apply(self, operation: type, *operands: Interval) -> Interval:
+        with np.errstate(all="ignore"):
+            return _OPERATIONS[operation](*operands)
+
+    def pick(self, index: Interval, items: Sequence[Interval]) -> Interval:
+        """An index between two whole numbers stands for any of those between."""
+        with np.errstate(invalid="ignore"):
+            invalid = (index.lo < 0) | (index.hi >= len(items)) | (index.lo % 1 != 0) | (index.hi % 1 != 0)
+        result = Interval.between(np.inf, -np.inf)
+        for position, item in enumerate(items):
+            chosen = (index.lo <= position) & (position <= index.hi)
+            result = _hull(
+                result, Interval(np.where(chosen, item.lo, np.inf), np.where(chosen, item.hi, -np.inf))
+            )
+        return result.unless(invalid)
+
+    def rounds(self) -> int:
+        return int(self(nodes.n).hi)

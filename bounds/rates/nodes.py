@@ -1,0 +1,182 @@
+"""Formulas as sympy trees that are never simplified.
+
+sympy would turn `sqrt(L - 1)^2` into `L - 1`, hiding where it is undefined, and would try to work
+out `9^9^9^9`. So every node is built unevaluated, and `rewrite` stands in for `subs`.
+"""
+
+from collections.abc import Callable, Iterator, Mapping
+from fractions import Fraction
+from typing import Any
+
+import sympy
+from sympy import Add, Expr, Mul, Pow, Rational, S, Symbol
+
+n, K, L, Lstar, k, prior, rank = (Symbol(name) for name in ("n", "K", "L", "Lstar", "k", "prior", "rank"))
+t, x, y, loss, f = (Symbol(name) for name in ("t", "x", "y", "loss", "f"))
+
+ROUND_VARIABLES = (t, x, y, loss, f)
+VARIABLES = (n, K, L, Lstar, k, prior, rank, *ROUND_VARIABLES)
+
+
+class Node(Expr):  # type: ignore[misc]
+    """An operation that sympy has no inert form of."""
+
+    __slots__ = ()
+    is_commutative = True
+
+    def __new__(cls, *arguments: Expr, evaluate: bool = False) -> Any:
+        return super().__new__(cls, *arguments)
+
+
+class Total(Node):
+    """The argument summed over rounds."""
+
+
+class Prev(Node):
+    """The argument in the round before; 0 in round 1."""
+
+
+class OverComparators(Node):
+    """An operation that reads its argument at every comparator."""
+
+
+class MinK(OverComparators):
+    pass
+
+
+class MaxK(OverComparators):
+    pass
+
+
+class MeanK(OverComparators):
+    pass
+
+
+class Rank(OverComparators):
+    """At how many comparators the argument is at most what it is at this one."""
+
+
+class Least(Node):
+    pass
+
+
+class Most(Node):
+    pass
+
+
+class Where(Node):
+    """(condition, value if it holds, value if not). The other value may be undefined."""
+
+
+class Pick(Node):
+    """(index, item 0, item 1, ...)"""
+
+
+class Of(Node):
+    """(variable, index): the variable at another comparator, as in `loss[0]`."""
+
+
+class Earlier(Node):
+    """(variable, lag): the variable so many rounds ago. For 1, whether there was such a round."""
+
+
+class Condition(Node):
+    """Evaluates to 1 or 0."""
+
+
+class Less(Condition):
+    pass
+
+
+class AtMost(Condition):
+    pass
+
+
+class Equal(Condition):
+    pass
+
+
+class Unequal(Condition):
+    pass
+
+
+class Both(Condition):
+    pass
+
+
+class Either(Condition):
+    pass
+
+
+def number(value: Fraction | int) -> Expr:
+    return Rational(value.numerator, value.denominator)
+
+
+def fraction(value: Expr) -> Fraction:
+    return Fraction(value.p, value.q)
+
+
+def add(*terms: Expr) -> Expr:
+    return Add(*terms, evaluate=False)
+
+
+def multiply(*factors: Expr) -> Expr:
+    return Mul(*factors, evaluate=False)
+
+
+def power(base: Expr, exponent: Expr) -> Expr:
+    return Pow(base, exponent, evaluate=False)
+
+
+def negate(value: Expr) -> Expr:
+    return -value if value.is_Rational else multiply(S.NegativeOne, value)
+
+
+def reciprocal(value: Expr) -> Expr:
+    return power(value, S.NegativeOne)
+
+
+def logarithm(value: Expr, base: Expr | None = None) -> Expr:
+    natural = sympy.log(value, evaluate=False)
+    return natural if base is None else multiply(natural, reciprocal(logarithm(base)))
+
+
+def rebuild(node: Expr, arguments: list[Expr]) -> Expr:
+    return node if tuple(arguments) == node.args else node.func(*arguments, evaluate=False)
+
+
+def rewrite(node: Expr, rule: Callable[[Expr], Expr | None]) -> Expr:
+    """Replace the outermost nodes for which the rule gives something."""
+    replacement = rule(node)
+    if replacement is not None:
+        return replacement
+    return rebuild(node, [rewrite(argument, rule) for argument in node.args])
+
+
+def substitute(node: Expr, replacements: Mapping[Expr, Expr]) -> Expr:
+    return rewrite(node, replacements.get)
+
+
+def walk(node: Expr, stop_at: Callable[[Expr], bool] = lambda _: False) -> Iterator[Expr]:
+    """The node and all below it, without looking inside those that `stop_at` picks."""
+    pending = [node]
+    while pending:
+        yield (current := pending.pop())
+        if not stop_at(current):
+            pending.extend(reversed(current.args))
+
+
+def outermost(node: Expr, wanted: Callable[[Expr], bool]) -> list[Expr]:
+    """The distinct wanted nodes that lie inside no other."""
+    return list(dict.fromkeys(filter(wanted, walk(node, wanted))))
+
+
+def contains(node: Expr, wanted: Callable[[Expr], bool]) -> bool:
+    return any(map(wanted, walk(node)))
+
+
+def operands(node: Expr, operation: type) -> list[Expr]:
+    """The terms of nested sums, or the factors of nested products."""
+    return [
+        part for part in walk(node, lambda part: part.func is not operation) if part.func is not operation
+    ]

@@ -1,0 +1,141 @@
+"""A rate compiled for the engine: its tallies, its invariances, and its payoff in any state."""
+
+import copy
+import math
+from fractions import Fraction
+from functools import reduce
+from typing import NoReturn, Self
+
+import numpy as np
+from sympy import Expr, Symbol
+
+from bounds.rates import invariances, nodes, states
+from bounds.rates.binding import LOSS, bind
+from bounds.rates.exact import fold
+from bounds.rates.intervals import Interval
+from bounds.rates.printing import show
+from bounds.rates.rate import Rate
+from bounds.rates.states import Setting
+from bounds.rates.sums import tally
+from complexity.arrays import Floats
+from complexity.engine.payoff import Invariances, Sums
+from complexity.errors import InputError, excerpt
+from complexity.games.games import Game
+from complexity.games.numbers import spell
+
+
+class UndefinedRate(InputError):
+    """The rate has no value in a state that play can reach."""
+
+
+class RatePayoff:
+    """The payoff of a formula. If it has an unset constant, `at` gives that a value."""
+
+    def __init__(
+        self, rate: Rate, game: Game, horizon: int, anytime: bool, formula: Expr | None = None
+    ) -> None:
+        """`formula`, a bound one, stands in for the rate's own."""
+        self.rate, self.game, self.horizon, self.anytime = rate, game, horizon, anytime
+        self._scale = float(game.finite.scale)
+        self._settings: dict[Expr, Setting] = {}
+        bound = self._bind(rate.formula) if formula is None else formula
+        self._tallied = tallied = tally(bound, game.finite, horizon, anytime)
+        self._formula = nodes.add(tallied.loss, tallied.rate)
+        self.tallies = tallied.tallies
+        self.invariances = Invariances(
+            invariances.comparator_kinds(self._formula, game.comparators),
+            invariances.shift_slope(self._formula) if tallied.has_loss_tally else None,
+        )
+
+    def at(self, setting: Setting | None) -> Self:
+        """The payoff with its unset constant at a value or anywhere in a range, ready to be clipped."""
+        payoff = copy.copy(self)
+        if setting is not None:
+            payoff._settings = {Symbol(self.rate.unset[0]): setting}
+        payoff.invariances = payoff._with_margins()
+        return payoff
+
+    def _with_margins(self) -> Invariances:
+        known = {name: states.setting_range(value) for name, value in self._settings.items()}
+        known[nodes.n] = Interval.between(1 if self.anytime else self.horizon, self.horizon)
+        margins = invariances.clipping_margins(
+            self._formula, self._tallied, self.game.finite, self.horizon, known
+        )
+        return Invariances(self.invariances.kinds, self.invariances.shift, margins)
+
+    def _bind(self, formula: Expr) -> Expr:
+        return bind(formula, self.game, None if self.anytime else self.horizon)
+
+    def _evaluate(self, formula: Expr, rounds: int, sums: Sums) -> Interval:
+        counts = {symbol: sums.own[:, index] for index, symbol in enumerate(self._tallied.own)}
+        counts |= {symbol: sums.shared[:, index, None] for index, symbol in enumerate(self._tallied.shared)}
+        shape = len(sums.own), self.game.comparators
+        return states.evaluate(
+            formula, counts, shape, {nodes.n: Fraction(rounds), **self._settings}, self._scale
+        )
+
+    def rates(self, rounds: int, sums: Sums) -> Interval:
+        """[state, comparator]: the rate alone."""
+        return self._evaluate(self._tallied.rate, rounds, sums)
+
+    def promises(self, rounds: int, sums: Sums) -> Interval:
+        """[state, comparator]: `L + B`, less the game's least loss in each round."""
+        return self._evaluate(self._formula, rounds, sums)
+
+    def bounds(self, rounds: int, sums: Sums) -> tuple[Floats, Floats]:
+        promises = self.promises(rounds, sums)
+        return -_least(promises.hi), -_least(promises.lo)
+
+    def slopes(self, rounds: int, sums: Sums) -> Floats:
+        """By a forward difference, which is only used to choose the next value to try."""
+        ((name, value),) = self._settings.items()
+        assert isinstance(value, Fraction)
+        step, moved = float(value) * 2**-20 or self._scale * 2**-30, copy.copy(self)
+        moved._settings = {name: value + Fraction(step)}
+        with np.errstate(invalid="ignore", over="ignore"):
+            slopes = (moved.bounds(rounds, sums)[1] - self.bounds(rounds, sums)[1]) / step
+        return np.where(np.abs(slopes) < 1e150, slopes, 0.0)
+
+    def refuse(self, rounds: int, sums: Sums, shifted: bool) -> NoReturn:
+        rates = self.rates(rounds, sums)
+        comparator = int(np.argmin(rates.lo[0] > -math.inf))
+        problem = (
+            "has no value" if np.isnan(rates.lo[0, comparator]) else "is minus infinity, or too near it,"
+        )
+        facts = [f"{name} = {_spelled(value)}" for name, value in self._quantities(rounds, sums).items()]
+        facts += [
+            f"{name} = {spell(value)}"
+            for name, value in self._settings.items()
+            if isinstance(value, Fraction)
+        ]
+        raise UndefinedRate(
+            f"The rate {excerpt(self.rate)} {problem} for {self.game.comparator_noun} {comparator} after round "
+            f"{rounds}, in the state with {excerpt(', '.join(facts), 300)}"
+            f"{' (all losses up to a common shift)' * shifted}."
+        )
+
+    def _quantities(self, rounds: int, sums: Sums) -> dict[str, Floats]:
+        """The state in the user's own terms."""
+        named = nodes.outermost(
+            self.rate.formula, lambda n: n in (nodes.Lstar, nodes.rank) or n.func is nodes.Total
+        )
+        formulas = {show(node): self._bind(node) for node in named}
+        totals = self._tallied.totals
+        return {
+            name: self._evaluate(fold(nodes.substitute(formula, totals)), rounds, sums).lo[0]
+            for name, formula in ({"L": LOSS} | formulas).items()
+            if all(
+                total in totals for total in nodes.outermost(formula, lambda node: node.func is nodes.Total)
+            )
+        }
+
+
+def _least(values: Floats) -> Floats:
+    """Over comparators. numpy is slow along a short last axis."""
+    return reduce(np.minimum, values.T) if values.shape[1] < 16 else values.min(axis=1)
+
+
+def _spelled(values: Floats) -> str:
+    if values.ndim == 1 and len(set(values.tolist())) == 1:
+        return f"{values[0]:g}"
+    return f"[{', '.join(f'{value:g}' if np.ndim(value) == 0 else str(value.tolist()) for value in values)}]"

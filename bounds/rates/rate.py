@@ -1,0 +1,223 @@
+"""A rate as the user gave it: a formula with its constants, or a Python function."""
+
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass, replace
+from functools import cache, cached_property
+from numbers import Real
+from typing import Any
+
+import numpy as np
+import sympy
+from sympy import Expr, Symbol
+from sympy.printing.str import StrPrinter
+
+from bounds.rates import names, nodes
+from bounds.rates.grammar import parse
+from bounds.rates.intervals import Intervals
+from bounds.rates.printing import show
+from complexity import limits
+from complexity.arrays import Floats
+from complexity.errors import InputError, LimitError, excerpt, suggestion
+from complexity.games.numbers import Number, exact, spell
+
+HistoryFunction = Callable[[int, Floats], float]
+RateSource = Any  # text, a number, a sympy expression or a HistoryFunction
+
+
+@dataclass(frozen=True)
+class Rate:
+    """Held as text, which is how it is stored and sent: sympy would simplify a tree as it unpickled."""
+
+    text: str
+    constants: tuple[tuple[str, str], ...] = ()  # names, with formulas in n and K
+    unset: tuple[str, ...] = ()
+    function: HistoryFunction | None = None  # if given, `text` is only the name that stands for it
+
+    @cached_property
+    def formula(self) -> Expr:
+        """The rate with the values of its constants put in."""
+        values = {Symbol(name): parse(value) for name, value in self.constants}
+        declared = [*dict(self.constants), *self.unset, *[HISTORY.name] * bool(self.function)]
+        return nodes.substitute(parse(self.text, declared), values)
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {name: value for name, value in vars(self).items() if name != "formula"}
+
+    def __str__(self) -> str:
+        if not self.function:
+            return self.text
+        return self.text.replace(HISTORY.name, f"{getattr(self.function, '__name__', 'rate')}(k, history)")
+
+    def setting(self, name: str, value: Number) -> "Rate":
+        constants = dict(self.constants) | {name: spell(exact(value, name))}
+        return replace(self, constants=tuple(constants.items()), unset=tuple(set(self.unset) - {name}))
+
+    def multiplied(self) -> "Rate":
+        """The rate times a new, unset constant."""
+        taken = dict(self.constants)
+        name = next(name for name in ("c", *(f"c{i}" for i in range(len(taken) + 1))) if name not in taken)
+        declared = [*taken, *[HISTORY.name] * bool(self.function)]
+        text = show(nodes.multiply(Symbol(name), parse(self.text, declared)))
+        return replace(self, text=text, unset=(name,))
+
+    def require_constants(self, but: Iterable[str] = ()) -> None:
+        for name in sorted(set(self.unset) - set(but)):
+            hint = suggestion(name, [*names.VALUES, *names.FUNCTIONS, *dict(self.constants)])
+            raise InputError(
+                f"The rate's constant {name} has no value.{hint} Give one with --set {name}=... "
+                "(constants= in Python), or find the least that works with tighten."
+            )
+
+
+HISTORY = Symbol("history")  # the value of a rate that is a Python function
+
+
+def read_rate(
+    source: RateSource,
+    constants: Mapping[str, Number] | None = None,
+    let: Mapping[str, str] | None = None,
+    free: str | None = None,
+) -> Rate:
+    """Read a rate. `free` names a constant that is left unset, even if it has a value."""
+    values, formulas = _by_name(constants, "constants"), _by_name(let, "let")
+    if both := values.keys() & formulas.keys():
+        raise InputError(f"{min(both)} is both a constant and a named formula.")
+    if callable(source) and not isinstance(source, sympy.Basic):
+        if values or formulas or free:
+            raise InputError("A rate that is a Python function has no constants or named formulas.")
+        return Rate(HISTORY.name, function=source)
+    free_names = {names.declared_name(free)} if free else set()
+    declared = values.keys() | formulas.keys() | free_names
+    formula = _written_out(_as_text(source, "The rate"), formulas, declared)
+    used = {node.name for node in nodes.walk(formula) if node.is_Symbol and node not in nodes.VARIABLES}
+    unset = sorted(used - values.keys() | free_names & used)
+    for name in sorted(free_names - used):
+        raise InputError(f"The rate has no constant {name}.{suggestion(name, used)}")
+    for name in sorted(values.keys() - used):
+        raise InputError(f"The constant {name} is set, but the rate does not use it.{suggestion(name, used)}")
+    for name in set(unset) - free_names:
+        if (
+            len(name) > 2
+            and not names.is_greek(name)
+            and (hint := suggestion(name, names.VALUES | names.FUNCTIONS))
+        ):
+            raise InputError(
+                f"{name} is unknown.{hint} If it is a constant, set it or name it with --constant."
+            )
+    _check_sizes(formula)
+    given = tuple((name, _constant(name, value)) for name, value in values.items() if name not in free_names)
+    return Rate(show(formula), given, tuple(unset))
+
+
+def _by_name(given: Mapping[str, Any] | None, what: str) -> dict[str, Any]:
+    if not isinstance(given, Mapping | None):
+        raise InputError(f"{what} must be a dict from names to values, not {excerpt(given)}.")
+    by_name = {names.declared_name(name): value for name, value in (given or {}).items()}
+    if len(by_name) < len(given or {}):
+        raise InputError(f"Two names in {what} are spellings of the same one.")
+    return by_name
+
+
+def _as_text(source: object, what: str) -> str:
+    if isinstance(source, str):
+        return source
+    if isinstance(source, sympy.Basic):
+        return str(_SympyText().doprint(source))
+    if isinstance(source, Real) and source == np.inf:
+        return "inf"
+    return spell(exact(source, f"{what}, unless it is a formula,"))
+
+
+def _constant(name: str, value: object) -> str:
+    formula = parse(_as_text(value, f"The constant {name}"))
+    reads_play = nodes.contains(formula, lambda node: node.is_Symbol and node not in (nodes.n, nodes.K))
+    if reads_play:
+        raise InputError(
+            f"The constant {name} must be a number or a formula in n and K, not {excerpt(value)}. "
+            "Name any other formula with --let (let= in Python)."
+        )
+    _check_sizes(formula)
+    return show(formula)
+
+
+def _written_out(text: str, formulas: Mapping[str, object], declared: set[str]) -> Expr:
+    """Parse, and put each named formula in place of its name."""
+    path: list[str] = []
+
+    @cache
+    def named(node: Expr) -> Expr:
+        if node.name not in formulas:
+            return node
+        if node.name in path:
+            raise InputError(f"The formula {node.name} refers to itself: {' -> '.join([*path, node.name])}.")
+        path.append(node.name)
+        formula = read(_as_text(formulas[node.name], node.name))
+        path.pop()
+        return formula
+
+    @cache
+    def size(node: Expr) -> tuple[int, int]:
+        parts = [size(argument) for argument in node.args]
+        return 1 + sum(count for count, _ in parts), 1 + max((depth for _, depth in parts), default=0)
+
+    def read(text: str) -> Expr:
+        if len(path) <= limits.NESTING:
+            formula = parse(text, declared)
+            symbols = nodes.outermost(formula, lambda node: node.is_Symbol)
+            formula = nodes.substitute(formula, {symbol: named(symbol) for symbol in symbols})
+            count, depth = size(formula)
+            if count <= limits.FORMULA_NODES and depth <= 2 * limits.NESTING:
+                return formula
+        raise LimitError(
+            f"With its names written out, the rate is past the limit of {limits.FORMULA_NODES:,} "
+            f"operations or of {limits.NESTING} levels of nesting."
+        )
+
+    return read(text)
+
+
+def _check_sizes(formula: Expr) -> None:
+    """Refuse a part that is just a number, and is too large for a float."""
+
+    def is_number(node: Expr) -> bool:
+        return not nodes.contains(node, lambda part: part.is_Symbol or isinstance(part, nodes.Node))
+
+    for part in nodes.outermost(formula, is_number):
+        value = Intervals(1, {})(part)
+        if not value.infinite and (np.isinf(value.lo) or np.isinf(value.hi)):
+            raise LimitError(
+                f"{excerpt(show(part))} is past the limit of 1e308. For no promise at all, write inf."
+            )
+
+
+class _SympyText(StrPrinter):  # type: ignore[misc]
+    """Spells a sympy expression in the rate language, so that one grammar reads everything."""
+
+    def _print_Function(self, node: Expr) -> str:
+        name = {"Abs": "abs", "ceiling": "ceil"}.get(node.func.__name__, node.func.__name__)
+        return f"{name}({self.stringify(node.args, ', ')})"
+
+    def _print_MinMaxBase(self, node: Expr) -> str:
+        return f"{node.func.__name__.lower()}({self.stringify(node.args, ', ')})"
+
+    def _print_Piecewise(self, node: Expr) -> str:
+        text = "0/0"  # where no case holds
+        for value, condition in reversed(node.args):
+            shown = self._print(value)
+            text = shown if condition is sympy.true else f"where({self._print(condition)}, {shown}, {text})"
+        return text
+
+    def _print_Relational(self, node: Expr) -> str:
+        return f"{self._print(node.lhs)} {node.rel_op} {self._print(node.rhs)}"
+
+    def _print_Or(self, node: Expr) -> str:
+        return " or ".join(f"({self._print(part)})" for part in node.args)
+
+    def _print_Float(self, node: Expr) -> str:
+        return repr(float(node))
+
+    def _print_Exp1(self, node: Expr) -> str:
+        return "e"
+
+    def _print_Infinity(self, node: Expr) -> str:
+        return "inf"

@@ -1,0 +1,107 @@
+"""Evaluates formulas in tallies on many states: in intervals, and exactly where those leave doubt."""
+
+import math
+from collections.abc import Mapping
+from fractions import Fraction
+from functools import lru_cache
+
+import numpy as np
+from sympy import Expr
+
+from bounds.rates import nodes
+from bounds.rates.exact import Exact
+from bounds.rates.intervals import Interval, Intervals
+from bounds.rates.invariances import LEAST_TALLY
+from bounds.rates.sums import LOSS_TALLY, is_tally
+from complexity.arrays import Ints, enclose
+
+_RANK = nodes.Rank(LOSS_TALLY)
+_DOUBT = 2.0**-40  # an interval this wide, for its size, has met a jump or a cancellation
+
+Setting = Fraction | tuple[float, float]  # of a constant: one value, or a range of them
+
+
+def setting_range(setting: Setting) -> Interval:
+    return Interval.between(*(enclose(setting) if isinstance(setting, Fraction) else setting))
+
+
+def _is_count(node: Expr) -> bool:
+    return is_tally(node) or node in (nodes.k, LEAST_TALLY, _RANK)
+
+
+@lru_cache(maxsize=4096)
+def _counts_read(node: Expr) -> list[Expr] | None:
+    """The whole numbers that a node is a plain function of, or None if it runs over comparators."""
+    parts = nodes.outermost(node, lambda part: _is_count(part) or isinstance(part, nodes.OverComparators))
+    return parts if all(map(_is_count, parts)) else None
+
+
+class _Tabulating(Intervals):
+    """Works out a function of a few small counts once for each of their values, and looks it up."""
+
+    counts: dict[Expr, Ints]
+
+    def evaluate(self, node: Expr) -> Interval:
+        if not (read := _counts_read(node)):
+            return super().evaluate(node)
+        counts = [self._count(part) for part in read]
+        if _is_count(node):
+            return self.integers(counts[0])
+        states = math.prod(np.broadcast_shapes(*(count.shape for count in counts)))
+        starts = [int(count.min()) for count in counts]
+        lengths = [int(count.max()) - start + 1 for count, start in zip(counts, starts, strict=True)]
+        if 2 * math.prod(lengths) > states or len(read) > 8:
+            return super().evaluate(node)
+        grid = zip(read, np.indices(lengths, sparse=True), starts, strict=True)
+        given = {part: self.integers(axis + start) for part, axis, start in grid}
+        table = Intervals(1, self.given | given)(node)
+        places = tuple(count - start for count, start in zip(counts, starts, strict=True))
+        return table.arranged(lambda end: np.broadcast_to(end, lengths)[places])
+
+    def series(self, term: Expr) -> Interval:
+        given = {
+            tally: self.integers(count) for tally, count in self.counts.items() if tally in nodes.walk(term)
+        }
+        return Intervals(self.comparators, self.given | given).series(term)
+
+    def _count(self, node: Expr) -> Ints:
+        if node not in self.counts:
+            if node == nodes.k:
+                return np.arange(self.comparators)
+            losses = self.counts[LOSS_TALLY]
+            if node == LEAST_TALLY:
+                self.counts[node] = losses.min(axis=1, keepdims=True)
+            else:
+                self.counts[node] = sum(
+                    (column[:, None] <= losses for column in losses.T), np.zeros_like(losses)
+                )
+        return self.counts[node]
+
+
+def evaluate(
+    formula: Expr,
+    counts: Mapping[Expr, Ints],
+    shape: tuple[int, int],
+    settings: Mapping[Expr, Setting],
+    scale: float,
+) -> Interval:
+    """[state, comparator]. `counts` gives each tally, and `settings` n and any unset constant."""
+    comparators = shape[1]
+    intervals = _Tabulating(comparators, {name: setting_range(value) for name, value in settings.items()})
+    intervals.counts = dict(counts)
+    values = intervals(formula).arranged(lambda end: np.broadcast_to(end, shape))
+    with np.errstate(invalid="ignore", over="ignore"):
+        size = np.minimum(np.abs(values.lo), np.abs(values.hi))
+        settled = (values.hi - values.lo <= _DOUBT * (size + scale)) | (size > 1e300)
+    exact_settings = {name: value for name, value in settings.items() if isinstance(value, Fraction)}
+    if settled.all() or len(exact_settings) < len(settings):
+        return values
+    states = np.flatnonzero(~settled.all(axis=1))
+    numbers = Exact(comparators, {})
+    known = {name: numbers.constant(nodes.number(value)) for name, value in exact_settings.items()}
+    known |= {tally: numbers.integers(count[states]) for tally, count in counts.items()}
+    exact = Exact(comparators, known)(formula).enclosure()
+    unknown = (exact.lo == -np.inf) & (exact.hi == np.inf)
+    lo, hi = values.lo.copy(), values.hi.copy()
+    lo[states], hi[states] = np.where(unknown, lo[states], exact.lo), np.where(unknown, hi[states], exact.hi)
+    return Interval(lo, hi)

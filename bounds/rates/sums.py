@@ -1,0 +1,263 @@
+"""Finds the few whole-number tallies through which a bound formula reads the history.
+
+Each `Total` becomes a formula in tallies, by the first of these that applies:
+
+1. Factors that are the same in every round move outside it.
+2. A term whose values are multiples of one unit is a tally. Equal tallies are kept once.
+3. A polynomial in totals and unset constants is multiplied out.
+4. The rounds are counted by what the term reads of them.
+"""
+
+import math
+from dataclasses import dataclass
+from fractions import Fraction
+from itertools import product
+
+import numpy as np
+from sympy import Add, Expr, Mul, S, Symbol
+
+from bounds.rates import nodes
+from bounds.rates.binding import LOSS, in_round, is_reading
+from bounds.rates.exact import Coded, Exact, as_fractions, fold
+from complexity import limits
+from complexity.arrays import Ints, label_rows
+from complexity.engine.payoff import Tallies
+from complexity.errors import LimitError
+from complexity.games.finite import FiniteGame
+from complexity.games.numbers import common_unit
+
+_LARGEST_TALLY = 2**46  # so that sums of tallies stay exact in floats
+_MOST_TERMS = 64
+_MOST_TALLIES = 1024
+
+
+class Own(Symbol):  # type: ignore[misc]
+    """A tally that each comparator has."""
+
+
+class Shared(Symbol):  # type: ignore[misc]
+    """A tally that is the same for all comparators."""
+
+
+LOSS_TALLY = Own("#own0")
+
+
+def is_tally(node: Expr) -> bool:
+    return isinstance(node, Own | Shared)
+
+
+@dataclass(frozen=True, eq=False)
+class Tallied:
+    """Formulas in tallies. Any `Total` left in them reads only t."""
+
+    rate: Expr
+    loss: Expr  # less the game's least loss in each round
+    totals: dict[Expr, Expr]  # for each Total of the bound formula
+    own: list[Expr]
+    shared: list[Expr]
+    tallies: Tallies
+    has_loss_tally: bool  # whether L is LOSS_TALLY, up to its unit
+
+
+def reads_time(formula: Expr) -> bool:
+    """Whether some sum mixes the round's number with its move."""
+    reads = [in_round(node.args[0]) for node in nodes.walk(formula) if isinstance(node, nodes.Total)]
+    return any(nodes.t in read and len(read) > 1 for read in reads)
+
+
+def tally(formula: Expr, game: FiniteGame, horizon: int, anytime: bool) -> Tallied:
+    finder = _Finder(formula, game, horizon, anytime)
+    loss = finder.on_lattice(nodes.add(nodes.loss, nodes.number(-game.least_loss)), always_own=True)
+    has_loss_tally = loss is not None
+    if loss is None:
+        loss = nodes.add(finder.replace(LOSS), nodes.multiply(nodes.number(-game.least_loss), finder.rounds))
+    finder.replace(LOSS)
+    rate = finder.replace(formula)
+    own, shared = ([symbol for symbol, _ in finder.tables[kind]] for kind in (Own, Shared))
+    return Tallied(fold(rate), fold(loss), finder.totals, own, shared, finder.tallies(), has_loss_tally)
+
+
+class _Finder:
+    """Tables have the axes [round, memory, move, comparator], of length 1 where they do not vary.
+
+    A memory lists the last few moves, each plus 1 or else 0, as digits with the latest lowest.
+    """
+
+    def __init__(self, formula: Expr, game: FiniteGame, horizon: int, anytime: bool) -> None:
+        self.game, self.horizon = game, horizon
+        self.rounds = nodes.n if anytime else nodes.number(horizon)
+        lags = [int(node.args[1]) for node in nodes.walk(formula) if isinstance(node, nodes.Earlier)]
+        self.memories = (game.moves + 1) ** max(lags, default=0)
+        self.timed = reads_time(formula)
+        self._check_size(1)
+        self.tables: dict[type, list[tuple[Expr, Ints]]] = {Own: [], Shared: []}
+        self.totals: dict[Expr, Expr] = {}
+        readings = {node: self._reading(node) for node in nodes.outermost(formula, is_reading)}
+        self.exact = Exact(game.comparators, {nodes.loss: self._reading(nodes.loss), **readings})
+        if self.timed:
+            times = self.exact.integers(np.arange(1, horizon + 1).reshape(-1, 1, 1, 1))
+            self.exact = Exact(game.comparators, {nodes.t: times, **self.exact.given})
+
+    def _check_size(self, tallies: int) -> None:
+        steps = self.horizon**self.timed * self.memories * self.game.moves
+        if steps * self.game.comparators * tallies > 4 * limits.TABLE_CELLS or tallies > _MOST_TALLIES:
+            raise LimitError(
+                "The rate's sums tell too many rounds and moves apart, so the states cannot be listed: "
+                f"the limits are {_MOST_TALLIES} counts and {4 * limits.TABLE_CELLS:,} increments."
+            )
+
+    def _reading(self, node: Expr) -> Coded:
+        game = self.game
+        if isinstance(node, nodes.Earlier):
+            digits = (
+                np.arange(self.memories) // (game.moves + 1) ** (int(node.args[1]) - 1) % (game.moves + 1)
+            )
+            if node.args[0] is S.One:
+                return Coded((digits > 0).astype(np.int64).reshape(1, -1, 1, 1), [S.Zero, S.One])
+            return self._reading(node.args[0]).arranged(lambda codes: codes[:, 0, digits - 1, None])
+        if isinstance(node, nodes.Of):
+            return self._reading(node.args[0]).arranged(lambda codes: codes[..., int(node.args[1]), None])
+        point, outcome = np.divmod(np.arange(game.moves).reshape(1, 1, -1, 1), game.outcomes)
+        if node == nodes.x:
+            return Coded(point, [nodes.number(index) for index in range(game.points)])
+        table = {nodes.loss: game.losses, nodes.f: game.predictions, nodes.y: game.labels}[node]
+        assert table is not None
+        return Coded.of(table).arranged(
+            lambda codes: codes[outcome] if node == nodes.y else codes[None, None]
+        )
+
+    def replace(self, formula: Expr) -> Expr:
+        def as_tallies(node: Expr) -> Expr | None:
+            if isinstance(node, nodes.Total) and node not in self.totals:
+                self.totals[node] = fold(self.total(self.replace(node.args[0])))
+            return self.totals.get(node)
+
+        return nodes.rewrite(formula, as_tallies)
+
+    def total(self, term: Expr) -> Expr:
+        read = in_round(term)
+        if read in ([], [nodes.t]):
+            return nodes.Total(term) if read else nodes.multiply(self.rounds, term)
+        factors = nodes.operands(term, Mul)
+        if fixed := [factor for factor in factors if not in_round(factor)]:
+            return nodes.multiply(*fixed, self.total(nodes.multiply(*filter(in_round, factors))))
+        if not _reads_end(term) and (tallied := self.on_lattice(term)) is not None:
+            return tallied
+        terms = nodes.operands(term, Add) if term.is_Add else _multiplied_out(term)
+        if terms != [term]:
+            return nodes.add(*map(self.total, terms))
+        return self._counted(term)
+
+    def _table(self, term: Expr) -> Coded:
+        return (
+            self.exact(term)
+            .arranged(lambda codes: codes.reshape((1,) * (4 - codes.ndim) + codes.shape))
+            .used()
+        )
+
+    def on_lattice(self, term: Expr, always_own: bool = False) -> Expr | None:
+        table = self._table(term)
+        if (values := as_fractions(table)) is None:
+            return None
+        least, most = min(values), max(values)
+        unit = common_unit(value - least for value in values)
+        if (most - least) / unit * self.horizon > _LARGEST_TALLY:
+            return None
+        steps = np.array([int((value - least) / unit) for value in values])[table.codes]
+        if self._known(steps) is None and (mirror := self._known(steps.max() - steps)) is not None:
+            return self._affine(most, -unit, mirror)
+        return self._affine(least, unit, self._tally(steps, always_own))
+
+    def _affine(self, base: Fraction, unit: Fraction, symbol: Expr) -> Expr:
+        scaled = nodes.multiply(nodes.number(unit), symbol)
+        return nodes.add(nodes.multiply(nodes.number(base), self.rounds), scaled) if base else scaled
+
+    def _known(self, steps: Ints) -> Expr | None:
+        known = (
+            symbol for tables in self.tables.values() for symbol, table in tables if np.all(table == steps)
+        )
+        return next(known, None)
+
+    def _tally(self, steps: Ints, always_own: bool = False) -> Expr:
+        if (symbol := self._known(steps)) is not None:
+            return symbol
+        kind = Own if always_own or np.any(steps != steps[..., :1]) else Shared
+        symbol = kind(f"#{kind.__name__.lower()}{len(self.tables[kind])}")
+        self.tables[kind].append((symbol, steps if kind is Own else steps[..., :1]))
+        self._check_size(len(self.tables[Own]) + len(self.tables[Shared]) // self.game.comparators)
+        return symbol
+
+    def _counted(self, term: Expr) -> Expr:
+        """Count the rounds in which the parts of the term that read them take each set of values."""
+        parts = nodes.outermost(term, lambda node: not _reads_end(node) and bool(in_round(node)))
+        tables = [self._table(part) for part in parts]
+        codes = np.stack(np.broadcast_arrays(*(table.codes for table in tables)), axis=-1)
+        width = codes.shape[3]
+        by_entry, by_move = codes.reshape(-1, 1, len(parts)), codes.reshape(-1, width, len(parts))
+        groupings = [(rows, *label_rows(rows.reshape(len(rows), -1))) for rows in (by_entry, by_move)]
+        across = nodes.contains(
+            term, lambda node: isinstance(node, nodes.OverComparators) and _is_mixed(node)
+        )
+        rows, firsts, labels = groupings[across or len(groupings[0][1]) * width > 2 * len(groupings[1][1])]
+        self._check_size(len(firsts) // (1 if rows is by_entry else self.game.comparators))
+        terms = []
+        for label, first in enumerate(firsts):
+            values = {
+                part: _by_comparator([table.values[code] for code in column])
+                for part, table, column in zip(parts, tables, rows[first].T, strict=True)
+            }
+            if (value := fold(nodes.substitute(term, values))) is not S.Zero:
+                count = self._tally((labels == label).astype(np.int64).reshape(*codes.shape[:3], -1))
+                share = nodes.multiply(count, value)
+                safe = all(
+                    part.is_Rational or part == nodes.k or part.func is nodes.Pick
+                    for part in nodes.walk(value)
+                )
+                terms.append(share if safe else nodes.Where(nodes.Less(S.Zero, count), share, S.Zero))
+        return nodes.add(*terms)
+
+    def tallies(self) -> Tallies:
+        game = self.game
+        every = [table for tables in self.tables.values() for _, table in tables]
+        rounds, memories = (max((table.shape[axis] for table in every), default=1) for axis in (0, 1))
+        shape = (rounds, memories, game.moves)
+        own = np.empty((*shape, len(self.tables[Own]), game.comparators), np.int64)
+        shared = np.empty((*shape, len(self.tables[Shared]), 1), np.int64)
+        for kind, stacked in ((Own, own), (Shared, shared)):
+            for index, (_, table) in enumerate(self.tables[kind]):
+                stacked[..., index, :] = table
+        following = (np.arange(memories)[:, None] * (game.moves + 1) + np.arange(game.moves) + 1) % memories
+        return Tallies(shared[..., 0], own, following)
+
+
+def _by_comparator(values: list[Expr]) -> Expr:
+    return nodes.Pick(nodes.k, *values) if len(set(values)) > 1 else values[0]
+
+
+def _reads_end(term: Expr) -> bool:
+    """Whether a term holds something that is known only at the end: a total, n, or a constant."""
+    leaves = nodes.outermost(
+        term, lambda node: is_reading(node) or node.is_Symbol or node.func is nodes.Total
+    )
+    return any(not is_reading(leaf) and leaf not in (nodes.t, nodes.k) for leaf in leaves)
+
+
+def _is_mixed(term: Expr) -> bool:
+    return _reads_end(term) and bool(in_round(term))
+
+
+def _multiplied_out(term: Expr) -> list[Expr]:
+    """Terms that add up to this one, with sums and small powers that mix both kinds opened up."""
+    if not _is_mixed(term):
+        return [term]
+    if term.is_Add:
+        return [part for argument in term.args for part in _multiplied_out(argument)]
+    if term.is_Pow and term.exp.is_Integer and 2 <= term.exp <= 6:
+        choices = [_multiplied_out(term.base)] * int(term.exp)
+    elif term.is_Mul:
+        choices = [_multiplied_out(factor) for factor in term.args]
+    else:
+        return [term]
+    if math.prod(map(len, choices)) > _MOST_TERMS:
+        return [term]
+    return [nodes.multiply(*factors) for factors in product(*choices)]

@@ -1,0 +1,143 @@
+"""Is this rate achievable? It is exactly when its offset minimax value is at most 0."""
+
+import math
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from functools import cached_property, partial
+from typing import Any, Unpack
+
+import numpy as np
+
+from bounds.claims.adversary import Adversary
+from bounds.claims.spelling import Horizons
+from bounds.claims.verdict import Verdict
+from bounds.claims.wording import down, up
+from bounds.learners.minimax import MinimaxStrategy
+from bounds.methods.minimax import Minimax, Witnesses
+from bounds.rates.rate import RateSource, read_rate
+from bounds.tasks.driver import Options, caveats, over_horizons, showing_progress, solve_each
+from bounds.tasks.results import Result
+from complexity.errors import InputError, excerpt
+from complexity.games.games import Game
+from complexity.games.numbers import Number
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class Verification(Result):
+    """The offset value: the most by which an adversary can push the best learner past the rate."""
+
+    verdict: Verdict
+    vacuous: bool  # if so, every learner meets the rate
+    states: int  # in the largest sweep
+    _witnesses: Witnesses
+    _seed: int
+
+    @cached_property
+    def strategy(self) -> MinimaxStrategy | None:
+        """A learner whose regret is at most `rate + upper` on every sequence, if `upper` is finite."""
+        return self._witnesses.strategy() if self.upper < math.inf else None
+
+    @cached_property
+    def adversary(self) -> Adversary | None:
+        """A play that shows why the rate is not achievable, if it is not."""
+        if self.verdict != Verdict.NOT_ACHIEVABLE:
+            return None
+        with showing_progress(self._witnesses.budget):
+            return self._witnesses.adversary(np.random.default_rng(self._seed))
+
+    @property
+    def quantity(self) -> str:
+        return "offset value"
+
+    @property
+    def outcome(self) -> str:
+        return self.verdict + " (vacuous)" * self.vacuous
+
+    @property
+    def succeeded(self) -> bool | None:
+        return {Verdict.ACHIEVABLE: True, Verdict.NOT_ACHIEVABLE: False}.get(self.verdict)
+
+    @property
+    def headline(self) -> str:
+        spare = f", with {down(-self.upper)} to spare" * (-math.inf < self.upper < 0)
+        meaning = {
+            Verdict.ACHIEVABLE: f"some learner keeps its regret within this rate on every sequence{spare}.",
+            Verdict.NOT_ACHIEVABLE: f"every learner can be pushed past this rate by {down(self.lower)}.",
+            Verdict.BORDERLINE: "the offset value is 0 up to rounding, so its sign is unknown.",
+            Verdict.UNDECIDED: "neither a strategy nor a refutation was found.",
+        }[self.verdict]
+        repair = f" The rate + {up(self.upper)} is achievable." * (0 < self.upper < math.inf)
+        return f"{self.verdict.replace('_', ' ').upper()}: {meaning}{repair}"
+
+    def as_dict(self) -> dict[str, Any]:
+        verdict = {"verdict": str(self.verdict), "vacuous": self.vacuous, "states": self.states}
+        achievable = {"achievable_with": f"rate + {self.upper!r}"} if 0 < self.upper < math.inf else {}
+        return {**super().as_dict(), **verdict, **achievable}
+
+    def report(self) -> Iterator[str]:
+        yield self.summary()
+        if self.adversary:
+            yield f"\n{self.adversary}"
+
+    def __repr__(self) -> str:
+        """With the adversary, if that is quick to work out or is known already."""
+        quick = "adversary" in vars(self) or (self.states < 10**7 and self.n <= 2000)
+        if quick or self.verdict != Verdict.NOT_ACHIEVABLE:
+            return "\n".join(self.report())
+        return f"{self.summary()}\n\nSee .adversary for a losing sequence."
+
+
+@over_horizons
+def verify(
+    rate: RateSource,
+    game: Game | str,
+    n: Horizons,
+    *,
+    constants: Mapping[str, Number] | None = None,
+    let: Mapping[str, str] | None = None,
+    anytime: bool = False,
+    rng: int | np.random.Generator | None = 0,
+    **options: Unpack[Options],
+) -> Iterator[Verification]:
+    """Decide whether some learner keeps its regret within `rate` against every comparator.
+
+    rate: a formula, a sympy expression, or a function of the comparator's index and the history.
+    game: such as `experts(3)`, or its spelling.
+    n: a horizon, which gives one `Verification`; or several, which give a tuple of them.
+    constants, let: values of the rate's constants, and named formulas that it uses.
+    anytime: ask that the rate hold after every round up to n.
+    rng: draws the adversary's typical sequence; no verdict depends on it.
+    options: `method`, `max_states`, `max_memory`, `seconds`, `threads` and `progress`.
+    """
+    claimed = read_rate(rate, constants, let)
+    claimed.require_constants()
+    try:
+        seed = int(np.random.default_rng(rng).integers(2**63))
+    except (TypeError, ValueError):
+        raise InputError(f"The seed must be a whole number from 0 up, not {excerpt(rng)}.") from None
+    return solve_each(partial(_verify, seed=seed), claimed, game, n, anytime, options)
+
+
+def _verify(method: Minimax, seed: int) -> Verification:
+    bracket, witnesses, vacuous = method.verify()
+    notes = caveats(method, is_open=bracket.verdict == Verdict.UNDECIDED)
+    if vacuous:
+        notes.append(
+            "The rate is vacuous at this horizon: any learner meets it. "
+            "Use tighten to see how far it can shrink."
+        )
+    if bracket.verdict == Verdict.UNDECIDED and method.is_exact:
+        notes.append("The formula could not be evaluated closely enough. Rewrite it with less cancellation.")
+    return Verification(
+        claim=method.claim,
+        value=bracket.value,
+        lower=bracket.lower,
+        upper=bracket.upper,
+        evidence={"lower": bracket.lower_evidence, "upper": bracket.upper_evidence},
+        notes=tuple(notes),
+        verdict=bracket.verdict,
+        vacuous=vacuous,
+        states=max(problem.states for problem in method.problems),
+        _witnesses=witnesses,
+        _seed=seed,
+    )

@@ -1,0 +1,75 @@
+"""The `seqbounds` command: a thin shell over the Python functions of the same names."""
+
+import json
+import os
+import sys
+import traceback
+from collections.abc import Iterator, Sequence
+from typing import TYPE_CHECKING, Any
+
+from bounds.ui.arguments import parse_arguments
+from complexity.errors import InputError, SeqboundsError, excerpt
+
+if TYPE_CHECKING:
+    from bounds.tasks.results import Result
+
+YES, NO, REFUSED, OPEN = 0, 1, 2, 3
+CRASHED, INTERRUPTED, PIPE_CLOSED = 70, 130, 141
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    options = vars(parse_arguments(sys.argv[1:] if arguments is None else arguments))
+    try:
+        return _run(options)
+    except SeqboundsError as error:
+        return _fail(str(error), REFUSED)
+    except MemoryError:
+        return _fail("The machine ran out of memory. Lower --max-memory to be told what fits.", REFUSED)
+    except KeyboardInterrupt:
+        return _fail("Interrupted.", INTERRUPTED)
+    except BrokenPipeError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # or the last flush fails too
+        return PIPE_CLOSED
+    except Exception:  # Python would exit with 1, which here means "not achievable"
+        traceback.print_exc()
+        return _fail("This is a fault in seqbounds, and says nothing about the rate.", CRASHED)
+
+
+def _fail(message: str, status: int) -> int:
+    print(f"seqbounds: {message}", file=sys.stderr)
+    return status
+
+
+def _run(options: dict[str, Any]) -> int:
+    from bounds import api
+    from bounds.claims.spelling import read_horizons
+    from bounds.tasks.results import table
+
+    task, as_json = getattr(api, options.pop("command")), options.pop("json", False)
+    options |= {name: _assignments(options[name]) for name in ("constants", "let") if name in options}
+    horizons = options["n"] = read_horizons(options["n"])
+    answers: list[bool | None] = []
+
+    def results() -> Iterator["Result"]:
+        for result in task.each(**options):
+            answers.append(result.succeeded)
+            yield result
+
+    if as_json:
+        lines: Iterator[str] = (json.dumps(result.as_dict()) for result in results())
+    else:
+        lines = table(results(), horizons) if len(horizons) > 1 else next(results()).report()
+    for line in lines:
+        print(line, flush=True)
+    return NO if False in answers else OPEN if None in answers else YES
+
+
+def _assignments(words: list[str]) -> dict[str, str]:
+    assignments: dict[str, str] = {}
+    for word in words:
+        name, equals, value = (part.strip() for part in word.partition("="))
+        if not (name and equals and value):
+            raise InputError(f"Write NAME=VALUE, as in c=0.5, not '{excerpt(word)}'.")
+        if assignments.setdefault(name, value) != value:
+            raise InputError(f"{excerpt(name)} is given two values.")
+    return assignments

@@ -1,0 +1,180 @@
+"""The states of all rounds and their children. Knows nothing of games.
+
+A *state* is a shape with a level, and has one place in a flat array of values, whatever the round.
+"""
+
+from collections.abc import Iterator
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from complexity.arrays import Floats, Indices, Ints, Mask
+from complexity.engine import shape_kernels
+from complexity.engine.exploration import Exploration
+from complexity.engine.payoff import Sums
+from complexity.engine.shape_kernels import CUT, GHOST, GHOST_ROUND, TARGET, UNTIL
+
+_SEGMENT = 256  # shapes at most, so that few of them are solved outside their lives
+_SHORTEST_RUN = 12  # a shorter one is not worth a vector copy
+_BATCH = 2**18  # tallies in one batch of states
+
+# Columns of `Layout.segments`. A segment is a stretch of states; in round t it has
+# min(LENGTH, rise * t + ROOM) of them. In a RUN, the children of each are those of the last plus 1.
+START, LENGTH, ROOM, SHAPE, RUN, FIRST_ROUND, LAST_ROUND = range(7)
+
+
+class Layout(NamedTuple):
+    """The graph as the sweep's kernels read it."""
+
+    children: Indices  # [shape, move]: the state that level 0 leads to
+    segments: Ints  # [segment, 7]
+    spans: Ints  # [round, 2]: the segments that may be live in it
+    ghosts: Ints  # [ghost, 3]: its first state, that of its target, and how many
+    cuts: Floats  # [ghost]: how far clipping lowered the mean loss tally
+    ghost_spans: Ints  # [round + 1]
+    rise: int
+    period: int
+
+
+class StateGraph:
+    def __init__(self, exploration: Exploration) -> None:
+        self._exploration = exploration
+        self.dynamics = dynamics = exploration.dynamics
+        self._rows = exploration.registry.rows[: exploration.shapes]
+        self._births, self._deaths = exploration.births.copy(), exploration.deaths.copy()
+        self._born = np.searchsorted(self._births, np.arange(dynamics.horizon + 2))
+        # No loss tally passes rise * t, so a shape has rise * t + room levels in round t.
+        self._room = np.ones(len(self._rows), np.int64)
+        if dynamics.rise:
+            self._room -= self._rows[:, dynamics.loss_columns].max(axis=1)
+        last_read = np.maximum(self._deaths, exploration.registry.lives[: len(self._rows), UNTIL])
+        self._starts = np.concatenate([[0], np.cumsum(dynamics.rise * last_read + self._room)])
+
+    @property
+    def horizon(self) -> int:
+        return self.dynamics.horizon
+
+    @property
+    def size(self) -> int:
+        """The length of an array of values."""
+        return int(self._starts[-1])
+
+    @property
+    def memory(self) -> int:
+        """Bytes for the graph and for a sweep over it."""
+        return self._exploration.memory + 48 * (self.size - len(self._rows)) + 64 * self.horizon
+
+    @cached_property
+    def layer_sizes(self) -> Ints:
+        """[round]: the number of live states."""
+        period, lived = self.dynamics.period, self._deaths >= self._births
+        length = (self.horizon // period + 2) * period
+
+        def live_total(weights: Ints) -> Ints:
+            changes = np.bincount(self._births[lived], weights[lived], length)
+            changes -= np.bincount(self._deaths[lived] + period, weights[lived], length)
+            return changes.reshape(-1, period).cumsum(axis=0).ravel()[: self.horizon + 1].astype(np.int64)
+
+        sizes = live_total(self._room)
+        if self.dynamics.rise:
+            sizes += self.dynamics.rise * np.arange(self.horizon + 1) * live_total(np.ones_like(self._room))
+        return sizes
+
+    @property
+    def states(self) -> int:
+        """How many states a sweep visits."""
+        return int(self.layer_sizes.sum())
+
+    def extent(self, t: int) -> slice:
+        """A stretch of the array of values that holds all of round t."""
+        first = self._born[t] if self.dynamics.period > self.horizon else 0
+        return slice(self._starts[first], self._starts[self._born[t + 1]])
+
+    def live(self, t: int) -> Iterator[tuple[Ints, Sums]]:
+        """The live states of round t with their sums, in batches. A few may be unreachable."""
+        dynamics = self.dynamics
+        shapes = self._live_shapes(t)
+        counts = dynamics.rise * t + self._room[shapes]
+        ends = np.cumsum(counts)
+        batch = _BATCH // self._rows.shape[1] + 1
+        for first in range(0, ends[-1], batch):
+            places = np.arange(first, min(first + batch, ends[-1]))
+            which = np.searchsorted(ends, places, side="right") if dynamics.rise else places
+            levels = places - (ends[which] - counts[which])
+            rows = self._rows[shapes[which]] + t // dynamics.period * dynamics.drift
+            if dynamics.shifted:
+                losses = rows[:, dynamics.loss_columns]
+                losses += (levels - losses.min(axis=1))[:, None]
+            yield self._starts[shapes[which]] + levels, dynamics.sums(rows)
+
+    def _live_shapes(self, t: int) -> Ints:
+        first = self._born[t] if self.dynamics.period > self.horizon else 0
+        span = slice(first, self._born[t + 1])
+        is_live: Mask = self._deaths[span] >= t
+        if self.dynamics.period > 1:
+            is_live &= (t - self._births[span]) % self.dynamics.period == 0
+        return np.flatnonzero(is_live) + first
+
+    def locate(self, t: int, rows: Ints) -> tuple[Ints, Floats]:
+        """The states of rows of true sums after round t, and how far clipping lowered their means."""
+        dynamics, exploration = self.dynamics, self._exploration
+        rows = rows - t // dynamics.period * dynamics.drift
+        found = np.empty((len(rows), 3), np.int64)
+        shape_kernels.locate(dynamics, exploration.registry, t, rows, exploration.orbit.copy(), found)
+        shapes, shifts, cuts = found.T
+        if shapes.min() < 0:
+            raise AssertionError(f"a reachable state is missing from round {t} of the graph")
+        return self._starts[shapes] + shifts * bool(dynamics.rise), cuts / len(dynamics.links)
+
+    @cached_property
+    def layout(self) -> Layout:
+        dynamics, ghosts = self.dynamics, self._exploration.ghosts
+        children = self._exploration.registry.children[: len(self._rows)]
+        if dynamics.rise:
+            losses = self._rows[:, dynamics.loss_columns]
+            steps = dynamics.increments[0, :, dynamics.loss_columns]
+            shifts = np.column_stack([(losses + step).min(axis=1) for step in steps])
+            children = (self._starts[children] + shifts).astype(np.uint32)
+        segments = self._segments(children)
+        rounds = np.arange(self.horizon + 1)
+        spans = np.column_stack(
+            [
+                np.searchsorted(np.maximum.accumulate(segments[:, LAST_ROUND]), rounds),
+                np.searchsorted(segments[:, FIRST_ROUND], rounds, side="right"),
+            ]
+        )
+        counts = dynamics.rise * ghosts[:, GHOST_ROUND] + self._room[ghosts[:, GHOST]]
+        return Layout(
+            children=children,
+            segments=segments,
+            spans=spans,
+            ghosts=np.column_stack([self._starts[ghosts[:, GHOST]], self._starts[ghosts[:, TARGET]], counts]),
+            cuts=ghosts[:, CUT] / len(dynamics.links),
+            ghost_spans=np.searchsorted(ghosts[:, GHOST_ROUND], np.arange(self.horizon + 2)),
+            rise=dynamics.rise,
+            period=dynamics.period,
+        )
+
+    def _segments(self, children: Indices) -> Ints:
+        """Cut the shapes that have children into segments."""
+        expanded = (self._deaths >= self._births) & (self._births < self.horizon)
+        if self.dynamics.rise:
+            firsts = np.arange(len(expanded))
+            in_run = np.ones_like(expanded)
+        else:
+            joined = expanded[1:] & expanded[:-1]  # each shape with the one before it
+            if self.dynamics.period > 1:
+                joined &= self._births[1:] == self._births[:-1]
+            follows = joined.copy()
+            shape_kernels.keep_runs(children, follows)
+            runs = np.concatenate([[0], np.cumsum(~follows)])
+            in_run = (np.bincount(runs) >= _SHORTEST_RUN)[runs]
+            joined &= np.where(in_run[1:] | in_run[:-1], follows, True)
+            joined[_SEGMENT - 1 :: _SEGMENT] = False
+            firsts = np.flatnonzero(np.concatenate([[True], ~joined]))
+        lengths = np.diff(self._starts[np.append(firsts, len(expanded))])
+        room = self._room[firsts] if self.dynamics.rise else lengths
+        lives = self._births[firsts], np.maximum.reduceat(self._deaths, firsts)
+        segments = np.column_stack([self._starts[firsts], lengths, room, firsts, in_run[firsts], *lives])
+        return np.ascontiguousarray(segments[expanded[firsts]])

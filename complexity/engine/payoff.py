@@ -1,0 +1,94 @@
+"""What the engine needs to know of a rate.
+
+A rate reads the history only through *tallies*: sums of whole numbers over the rounds. The
+*payoff* is what the adversary collects when the game ends, `-min_k (L_k + B_k)`, as a function of
+the tallies.
+"""
+
+from dataclasses import dataclass
+from typing import NamedTuple, NoReturn, Protocol
+
+import numpy as np
+
+from complexity.arrays import Floats, Ints
+
+
+class Sums(NamedTuple):
+    """The values of the tallies in many states."""
+
+    shared: Ints  # [state, tally]
+    own: Ints  # [state, tally, comparator]
+
+    def take(self, states: Ints | slice) -> "Sums":
+        return Sums(self.shared[states], self.own[states])
+
+
+@dataclass(frozen=True, eq=False)
+class Tallies:
+    """What each move adds to each tally.
+
+    The `round` axis has length 1 unless increments depend on the round. `memory` stands for what
+    they read of earlier moves; it starts at 0.
+    """
+
+    shared: Ints  # [round, memory, move, tally]
+    own: Ints  # [round, memory, move, tally, comparator]
+    next_memory: Ints  # [memory, move]
+
+    @property
+    def timed(self) -> bool:
+        return len(self.own) > 1
+
+    @property
+    def moves(self) -> int:
+        return self.next_memory.shape[1]
+
+    @property
+    def comparators(self) -> int:
+        return self.own.shape[-1]
+
+    def totals(self, moves: Ints) -> Sums:
+        """The one state that a sequence leads to."""
+        memories = np.zeros(len(moves), np.int64)
+        while not np.array_equal(memories[1:], following := self.next_memory[memories, moves][:-1]):
+            memories[1:] = following  # memory is short, so this settles in a few passes
+        at = (np.arange(len(moves)) * self.timed, memories, moves)
+        return Sums(self.shared[at].sum(axis=0)[None], self.own[at].sum(axis=0)[None])
+
+
+@dataclass(frozen=True, eq=False)
+class Invariances:
+    """What leaves a payoff unchanged. The last two speak of own tally 0, the *loss tally*.
+
+    kinds: comparators of one kind may be exchanged, with their own tallies.
+    shift: bounds on a number s such that adding 1 to every loss tally lowers the payoff by s.
+    margins: once a loss tally is this far above the least, its exact value no longer matters.
+    """
+
+    kinds: Ints
+    shift: tuple[float, float] | None = None
+    margins: Ints | None = None
+
+
+class Payoff(Protocol):
+    @property
+    def tallies(self) -> Tallies: ...
+
+    @property
+    def invariances(self) -> Invariances: ...
+
+    @property
+    def horizon(self) -> int: ...
+
+    @property
+    def anytime(self) -> bool:
+        """Whether the adversary may stop after any round."""
+
+    def bounds(self, rounds: int, sums: Sums) -> tuple[Floats, Floats]:
+        """Bounds on the payoff after so many rounds. The upper is NaN or +inf where there is none."""
+
+    def slopes(self, rounds: int, sums: Sums) -> Floats:
+        """Roughly, the payoff's derivative in the constant that is being tightened."""
+
+    def refuse(self, rounds: int, sums: Sums, shifted: bool) -> NoReturn:
+        """Say why there is no payoff in this state, which is known up to a shift if `shifted`."""

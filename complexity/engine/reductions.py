@@ -1,0 +1,139 @@
+"""Chooses how the sums after each round are reduced to a *shape*.
+
+A shape is a row `[clock, shared tallies, own tallies]`, after these steps:
+
+- *Drift.* A cycle of moves whose total treats interchangeable comparators alike is subtracted once
+  each `period` rounds. Playing that cycle then leads a shape back to itself, so the shapes of one
+  round recur in later ones and their children are found once. The clock holds the memory and the
+  round's place in the period.
+- *Shift.* The least loss tally is subtracted from all. It is dropped if the payoff is linear in it,
+  kept as a contiguous axis of *levels* if it can rise freely, and else left in the shape.
+- *Symmetry.* Interchangeable comparators are sorted.
+- *Clipping.* A loss tally too far behind to matter in the rounds left is lowered to that distance.
+"""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from complexity import limits
+from complexity.arrays import Ints, label_rows
+from complexity.engine.payoff import Invariances, Sums, Tallies
+from complexity.engine.symmetry import Symmetry
+
+
+class Dynamics(NamedTuple):
+    """How shapes change, in the form that kernels read."""
+
+    increments: Ints  # [clock, move, column]
+    drift: Ints  # [column]
+    links: Ints  # [comparator]: the one before it in its block, or -1
+    clock_swaps: Ints  # [comparator, clock]
+    margins: Ints  # [comparator]
+    spread: int  # the most that one loss tally gains on another in a round; -1: no clipping
+    own_at: int  # the first column of own tallies
+    memories: int
+    period: int
+    shifted: bool  # whether the least loss tally is taken out of the shape
+    rise: int  # the most that the level rises in a round; 0: there is no axis of levels
+    horizon: int
+
+    @property
+    def collapsed(self) -> bool:
+        """Whether the shift is dropped altogether."""
+        return self.shifted and not self.rise
+
+    @property
+    def loss_columns(self) -> slice:
+        return slice(self.own_at, self.own_at + len(self.links))
+
+    def true_increments(self, clocks: Ints, moves: Ints) -> Ints:
+        """[clock, move, column], for clocks of one round: what it adds, with no drift taken off."""
+        ends_period = clocks[0] // self.memories == self.period - 1
+        return np.asarray(self.increments[clocks[:, None], moves] + self.drift * ends_period)
+
+    def sums(self, rows: Ints) -> Sums:
+        own = rows[:, self.own_at :]
+        return Sums(
+            rows[:, 1 : self.own_at], own.reshape(len(rows), own.shape[1] // len(self.links), len(self.links))
+        )
+
+
+def reduce(tallies: Tallies, invariances: Invariances, symmetry: Symmetry, horizon: int) -> Dynamics:
+    memories, moves = tallies.next_memory.shape
+    own_at = 1 + tallies.shared.shape[-1]
+    losses = slice(own_at, own_at + tallies.comparators)
+    own = tallies.own.reshape(*tallies.own.shape[:3], -1)
+    steps = np.concatenate([np.zeros((*own.shape[:3], 1), np.int64), tallies.shared, own], axis=-1)
+
+    if tallies.timed:  # no shape recurs, and the last round's shapes have a clock of their own
+        period, drift = horizon + 1, np.zeros_like(steps[0, 0, 0])
+    else:
+        period, drift = _cycle(steps[0, _steady_memories(tallies), np.arange(moves)], own_at, symmetry)
+        if period * steps.size > 4 * limits.TABLE_CELLS:
+            period, drift = 1, np.zeros_like(drift)
+    phases = np.arange(period)
+    increments = steps[phases % len(steps)]
+    increments[-1] -= drift
+    next_clocks = (phases[:, None, None] + 1) % period * memories + tallies.next_memory
+    increments[..., 0] = next_clocks - np.arange(period * memories).reshape(period, memories, 1)
+    clock_swaps = phases[:, None] * memories + symmetry.memory_swaps[:, None, :]
+
+    collapsed = invariances.shift is not None
+    clipped = invariances.margins is not None
+    rise = _rise(increments[0], drift, losses) if period == 1 and own.size and not collapsed else 0
+    return Dynamics(
+        increments=np.ascontiguousarray(increments.reshape(period * memories, moves, -1)),
+        drift=drift,
+        links=symmetry.links,
+        clock_swaps=clock_swaps.reshape(tallies.comparators, -1),
+        margins=np.zeros_like(symmetry.links) if invariances.margins is None else invariances.margins,
+        spread=int(np.ptp(steps[..., losses], axis=-1).max()) if clipped else -1,
+        own_at=own_at,
+        memories=memories,
+        period=period,
+        shifted=collapsed or rise > 0,
+        rise=rise,
+        horizon=horizon,
+    )
+
+
+def _steady_memories(tallies: Tallies) -> Ints:
+    """For each move, the memory after it has been repeated for long."""
+    moves = np.arange(tallies.moves)
+    memories = np.zeros_like(moves)
+    while not np.array_equal(following := tallies.next_memory[memories, moves], memories):
+        memories = following
+    return memories
+
+
+def _cycle(steps: Ints, own_at: int, symmetry: Symmetry) -> tuple[int, Ints]:
+    """The length and total of a short cycle of moves that is the same within each block."""
+    comparators = len(symmetry.links)
+    own = steps[:, own_at:].reshape(len(steps), (steps.shape[1] - own_at) // comparators, comparators)
+    partners = np.where(symmetry.links < 0, np.arange(comparators), symmetry.links)
+    uneven = (own - own[..., partners]).reshape(len(steps), -1)
+    even = np.flatnonzero(~uneven.any(axis=1))
+    if len(even):
+        return 1, steps[min(even, key=lambda move: np.abs(steps[move]).sum())].copy()
+    labels = label_rows(np.vstack([uneven, -uneven]))[1].reshape(2, -1)
+    common, one, other = np.intersect1d(*labels, return_indices=True)
+    if len(common):
+        return 2, steps[one[0]] + steps[other[0]]
+    blocks = symmetry.blocks()  # rotate the first move through every block
+    period = math.lcm(*map(len, blocks))
+    total = own[0].copy()
+    for block in blocks:
+        total[:, block] = total[:, block].sum(axis=1, keepdims=True) * (period // len(block))
+    return period, np.concatenate([steps[0, :own_at] * period, total.ravel()])
+
+
+def _rise(increments: Ints, drift: Ints, losses: slice) -> int:
+    """The largest step of a loss tally, if some move raises them all by 1 and does nothing else."""
+    lift = np.zeros_like(drift)
+    lift[losses] = 1
+    can_lift = (increments[..., 1:] == lift[1:]).all(axis=(0, 2)).any()
+    steps = increments[..., losses]
+    from_zero = not drift[losses].any() and steps.min() >= 0
+    return int(steps.max()) if can_lift and from_zero and steps.max() <= increments.shape[1] else 0

@@ -1,0 +1,242 @@
+"""Compiled code that numbers the reachable shapes, round by round. See `reductions` for the terms.
+
+A shape is *live* from its birth to its death, the last round in which clipping leaves it alone.
+A dead shape that a live one can still lead to is a *ghost*: its value is that of its clipped self.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from complexity.arrays import Indices, Ints, Mask
+from complexity.engine.reductions import Dynamics
+from complexity.jit import kernel, subkernel
+
+# Columns of `lives`. UNTIL is the last round in which a parent may read the shape. QUEUE links the
+# ghosts that are due in the same round: it holds the next one's number plus 1, or is END or IDLE.
+BIRTH, DEATH, UNTIL, QUEUE = range(4)
+END, IDLE = 0, -1
+# Columns of `ghosts`. CUT is the total by which clipping lowered the loss tallies.
+GHOST_ROUND, GHOST, TARGET, CUT = range(4)
+# Places in `cursor`.
+ROUND, SHAPES, EXPANDED, GHOSTS, HASHED = range(5)
+
+u = np.uint64
+
+
+class Registry(NamedTuple):
+    """The shapes found so far. Python enlarges these arrays between calls."""
+
+    rows: Ints  # [shape, column]
+    lives: Ints  # [shape, 4]
+    children: Indices  # [shape, move]
+    slots: Indices  # a hash table of shape numbers plus 1; its length is a power of two
+    ghosts: Ints  # [ghost, 4]
+    due: Ints  # [round]: the head of its queue of ghosts
+    cursor: Ints
+
+
+@subkernel
+def _compare(dynamics: Dynamics, row: Ints, first: int, second: int) -> int:
+    """Positive if the first comparator's own tallies sort after the second's, 0 if they tie."""
+    at = dynamics.own_at
+    while at < len(row):
+        difference: int = row[u(at + first)] - row[u(at + second)]
+        if difference:
+            return difference
+        at += len(dynamics.links)
+    return 0
+
+
+@subkernel
+def _least_clock(dynamics: Dynamics, row: Ints, orbit: Ints) -> None:
+    """Exchanging tied comparators changes only the clock: take the least that they can reach."""
+    orbit[0], size, visited = row[0], 1, 0
+    while visited < size:
+        for k in range(len(dynamics.links)):
+            if dynamics.links[k] >= 0 and _compare(dynamics, row, dynamics.links[k], k) == 0:
+                clock, at = dynamics.clock_swaps[k, orbit[visited]], 0
+                while at < size and orbit[at] != clock:
+                    at += 1
+                if at == size:
+                    orbit[size], size, row[0] = clock, size + 1, min(row[0], clock)
+        visited += 1
+
+
+@subkernel
+def _canonicalise(dynamics: Dynamics, row: Ints, orbit: Ints) -> int:
+    """Sort and shift a row in place, and return the shift."""
+    links, own_at, comparators = dynamics.links, dynamics.own_at, len(dynamics.links)
+    for start in range(1, comparators):
+        k = start
+        while links[u(k)] >= 0 and _compare(dynamics, row, links[u(k)], k) > 0:
+            before, at = links[u(k)], own_at
+            while at < len(row):
+                row[u(at + k)], row[u(at + before)] = row[u(at + before)], row[u(at + k)]
+                at += comparators
+            row[0] = dynamics.clock_swaps[u(k), u(row[0])]
+            k = before
+    if dynamics.memories > 1:
+        _least_clock(dynamics, row, orbit)
+    least = 0
+    if dynamics.shifted:
+        least = row[u(own_at)]
+        for k in range(1, comparators):
+            least = min(least, row[u(own_at + k)])
+        if least:
+            for k in range(comparators):
+                row[u(own_at + k)] -= least
+    return least
+
+
+@subkernel
+def _leader(dynamics: Dynamics, row: Ints, cycles: int) -> int:
+    """The column of the least loss tally, with the drift of so many cycles put back."""
+    best = dynamics.own_at
+    for at in range(dynamics.own_at, dynamics.own_at + len(dynamics.links)):
+        if row[at] - row[best] + cycles * (dynamics.drift[at] - dynamics.drift[best]) < 0:
+            best = at
+    return best
+
+
+@subkernel
+def _excess(dynamics: Dynamics, row: Ints, k: int, leader: int, t: int, cycles: int) -> int:
+    """How far comparator k is past the point from which it cannot matter by the last round."""
+    at = dynamics.own_at + k
+    gap = row[at] - row[leader] + cycles * (dynamics.drift[at] - dynamics.drift[leader])
+    excess: int = gap - dynamics.margins[k] - (dynamics.horizon - t) * dynamics.spread
+    return excess
+
+
+@subkernel
+def _clip(dynamics: Dynamics, row: Ints, t: int) -> int:
+    """Lower the loss tallies that are past mattering after round t, and return by how much in all."""
+    cut, cycles = 0, t // dynamics.period
+    if dynamics.spread >= 0:
+        leader = _leader(dynamics, row, cycles)
+        for k in range(len(dynamics.links)):
+            excess = max(_excess(dynamics, row, k, leader, t, cycles), 0)
+            row[dynamics.own_at + k] -= excess
+            cut += excess
+    return cut
+
+
+@subkernel
+def _death(dynamics: Dynamics, row: Ints, birth: int) -> int:
+    """The last round, in step with `birth`, in which the row is not clipped. Excesses only grow."""
+    period = dynamics.period
+    t = birth + (dynamics.horizon - birth) // period * period
+    while dynamics.spread >= 0 and t >= birth:
+        cycles = t // period
+        leader, worst, column = _leader(dynamics, row, cycles), 0, 0
+        for k in range(len(dynamics.links)):
+            excess = _excess(dynamics, row, k, leader, t, cycles)
+            if excess > worst:
+                worst, column = excess, dynamics.own_at + k
+        if worst == 0:
+            break
+        growth = period * dynamics.spread + dynamics.drift[column] - dynamics.drift[leader]
+        t = t - (worst + growth - 1) // growth * period if growth > 0 else birth - period
+    return max(t, birth - period)
+
+
+@subkernel
+def _slot(rows: Ints, slots: Indices, row: Ints) -> int:
+    """The slot of the hash table that holds this row, or the empty one where it belongs."""
+    code = u(0)
+    for value in row:
+        code = (code + u(value)) * u(0x9E3779B97F4A7C15)
+    mask = u(len(slots) - 1)
+    slot = (code ^ (code >> u(32))) * u(0x9E3779B97F4A7C15) >> u(32) & mask
+    while slots[slot]:
+        shape, column = u(slots[slot]) - u(1), 0
+        while column < len(row) and rows[shape, u(column)] == row[u(column)]:
+            column += 1
+        if column == len(row):
+            break
+        slot = (slot + u(1)) & mask
+    return np.int64(slot)  # type: ignore[return-value]
+
+
+@subkernel
+def _number(dynamics: Dynamics, registry: Registry, row: Ints, t: int) -> int:
+    """The number of a canonical row, which is born in round t if it is new."""
+    slot = _slot(registry.rows, registry.slots, row)
+    if not registry.slots[u(slot)]:
+        shape, lives = registry.cursor[SHAPES], registry.lives
+        registry.cursor[SHAPES] = registry.cursor[HASHED] = registry.slots[slot] = shape + 1
+        for column in range(len(row)):
+            registry.rows[shape, column] = row[column]
+        lives[shape, BIRTH], lives[shape, DEATH] = t, _death(dynamics, row, t)
+        lives[shape, UNTIL], lives[shape, QUEUE] = t, IDLE
+    return np.int64(registry.slots[u(slot)]) - 1  # type: ignore[return-value]
+
+
+@subkernel
+def _queue(registry: Registry, shape: int, t: int) -> None:
+    """Have the shape's ghost made in round t, if a parent reads it that late."""
+    if t <= registry.lives[shape, UNTIL]:
+        registry.lives[shape, QUEUE], registry.due[t] = registry.due[t], shape + 1
+
+
+@kernel
+def explore(dynamics: Dynamics, registry: Registry, row: Ints, orbit: Ints, steps: int) -> None:
+    """Go on for so many steps, or until the last round is done, or until an array is full.
+
+    A step makes one ghost, or finds the children of one shape, or passes to the next round.
+    """
+    rows, lives, cursor, horizon = registry.rows, registry.lives, registry.cursor, dynamics.horizon
+    moves = dynamics.increments.shape[1]
+    for shape in range(cursor[HASHED], cursor[SHAPES]):
+        registry.slots[_slot(rows, registry.slots, rows[shape])] = cursor[HASHED] = shape + 1
+    for _ in range(steps):
+        t, shape = cursor[ROUND], cursor[EXPANDED]
+        if t > horizon or cursor[SHAPES] + moves > len(rows) or cursor[GHOSTS] == len(registry.ghosts):
+            return
+        if registry.due[t] != END:
+            shape, ghost = registry.due[t] - 1, registry.ghosts[cursor[GHOSTS]]
+            registry.due[t], lives[shape, QUEUE] = lives[shape, QUEUE], IDLE
+            _queue(registry, shape, t + dynamics.period)
+            for column in range(len(row)):
+                row[column] = rows[shape, column]
+            ghost[GHOST_ROUND], ghost[GHOST], ghost[CUT] = t, shape, _clip(dynamics, row, t)
+            _canonicalise(dynamics, row, orbit)
+            ghost[TARGET] = _number(dynamics, registry, row, t)
+            cursor[GHOSTS] += 1
+        elif shape == cursor[SHAPES] or lives[shape, BIRTH] > t:
+            cursor[ROUND] += 1
+        else:
+            cursor[EXPANDED] += 1
+            if t == horizon or lives[shape, DEATH] < t:
+                continue
+            parent, increments = rows[shape], dynamics.increments[rows[shape, 0]]
+            until = min(lives[shape, DEATH] + 1, horizon)
+            for move in range(moves):
+                for column in range(len(row)):
+                    row[column] = parent[column] + increments[move, column]
+                _canonicalise(dynamics, row, orbit)
+                child = registry.children[shape, move] = _number(dynamics, registry, row, t + 1)
+                life = lives[u(child)]
+                life[UNTIL] = max(life[UNTIL], until)
+                if life[QUEUE] == IDLE:
+                    _queue(registry, child, max(life[DEATH] + dynamics.period, t + 1))
+
+
+@kernel
+def locate(dynamics: Dynamics, registry: Registry, t: int, rows: Ints, orbit: Ints, found: Ints) -> None:
+    """Fill `found[i]` with the shape (-1 if none), shift and cut of row i, which is overwritten."""
+    for index in range(len(rows)):
+        row = rows[index]
+        found[index, 2] = _clip(dynamics, row, t)
+        found[index, 1] = _canonicalise(dynamics, row, orbit)
+        found[index, 0] = np.int64(registry.slots[_slot(registry.rows, registry.slots, row)]) - 1
+
+
+@kernel
+def keep_runs(children: Indices, follows: Mask) -> None:
+    """Clear `follows[i]` unless each child of shape i + 1 is that of shape i plus 1."""
+    for shape in range(len(follows)):
+        move = 0
+        while follows[shape] and move < children.shape[1]:
+            follows[shape] = children[shape + 1, move] == children[shape, move] + 1
+            move += 1

@@ -1,0 +1,173 @@
+"""Builds a state graph within a budget, or refuses early and says what would fit.
+
+A graph that is quick to build is measured. Any other is forecast from its first rounds, by a
+probe of fixed size, so the horizon that a refusal offers is one that the same forecast admits.
+"""
+
+import math
+from bisect import bisect_left
+from collections.abc import Callable
+from typing import NamedTuple, NoReturn
+
+import numpy as np
+
+from complexity import limits
+from complexity.arrays import Floats
+from complexity.engine.budget import Budget
+from complexity.engine.exploration import Exploration, bytes_per_shape
+from complexity.engine.graph import StateGraph
+from complexity.engine.reductions import Dynamics
+from complexity.errors import LimitError
+
+_QUICK = 6e7  # operations of `Exploration.advance`
+_PROBE = 2e7
+_LONGEST_PROBE = 2000  # rounds
+_LONGEST_MEASURED = 200_000  # rounds
+_MOST_PLACES = 2**32 - 2  # states are numbered in 32 bits
+
+
+class Size(NamedTuple):
+    states: float
+    memory: float
+    places: float
+
+    def fits(self, budget: Budget) -> bool:
+        within_budget = self.states <= budget.max_states and self.memory <= budget.max_memory
+        return within_budget and self.places <= _MOST_PLACES
+
+
+def build_graph(dynamics: Dynamics, budget: Budget) -> StateGraph:
+    horizon = dynamics.horizon
+    exploration = Exploration(dynamics)
+    if horizon <= _LONGEST_MEASURED:
+        exploration.advance(min(_QUICK, budget.max_memory))
+    measured = exploration.done
+    if not measured:
+        admit(dynamics, horizon, budget)
+    while not exploration.done:
+        budget.report("finding states", exploration.rounds / (horizon + 1))
+        exploration.advance(_PROBE)
+        if exploration.memory > 1.5 * budget.max_memory:  # the forecast was far too low
+            _refuse(horizon, Forecast(dynamics).size(horizon), exploration.rounds - 2, budget, over=True)
+    graph = StateGraph(exploration)
+    size = _measure(graph)
+    if (measured and not size.fits(budget)) or size.places > _MOST_PLACES:
+        shorter = _largest(horizon - 1, lambda rounds: _fits_when_built(dynamics, rounds, budget))
+        _refuse(horizon, size, shorter, budget)
+    return graph
+
+
+def admit(dynamics: Dynamics, horizon: int, budget: Budget) -> None:
+    """Refuse a horizon, which may be later than that of the dynamics, if its forecast is too large."""
+    forecast = Forecast(dynamics)
+    if horizon > limits.HORIZON or not forecast.size(horizon).fits(budget):
+        shorter = _largest(min(horizon, limits.HORIZON), lambda rounds: forecast.size(rounds).fits(budget))
+        _refuse(horizon, forecast.size(horizon), shorter, budget)
+
+
+def _measure(graph: StateGraph) -> Size:
+    return Size(graph.states, graph.memory, graph.size)
+
+
+def _fits_when_built(dynamics: Dynamics, horizon: int, budget: Budget) -> bool:
+    exploration = Exploration(dynamics._replace(horizon=horizon))
+    exploration.advance(math.inf)
+    return _measure(StateGraph(exploration)).fits(budget)
+
+
+def _largest(horizon: int, fits: Callable[[int], bool]) -> int:
+    return bisect_left(range(1, horizon + 1), True, key=lambda rounds: not fits(rounds))
+
+
+def _refuse(horizon: int, size: Size, shorter: int, budget: Budget, over: bool = False) -> NoReturn:
+    memory = f"over {_bytes(budget.max_memory)}" if over else _bytes(size.memory)
+    advice = f"The largest horizon that fits is {shorter}." if shorter > 0 else "No horizon fits."
+    if horizon > limits.HORIZON:
+        advice += f" No horizon may pass {limits.HORIZON:,}."
+    raise LimitError(
+        f"Horizon {horizon} needs about {size.states:.2g} states and {memory} of memory; the limits are "
+        f"{budget.max_states:.2g} states and {_bytes(budget.max_memory)}. {advice} "
+        "Raise the limits with --max-states and --max-memory (max_states= and max_memory= in Python)."
+    )
+
+
+def _bytes(count: float) -> str:
+    return f"{count / 2**30:.3g} GiB" if count >= 2**30 else f"{count / 2**20:.3g} MiB"
+
+
+class Forecast:
+    """The size of the graph at any horizon, from the growth of its first layers without clipping."""
+
+    def __init__(self, dynamics: Dynamics) -> None:
+        self._dynamics = dynamics
+        probe = Exploration(dynamics._replace(spread=-1, horizon=min(dynamics.horizon, _LONGEST_PROBE)))
+        probe.advance(_PROBE)
+        while probe.rounds < min(2, dynamics.horizon) and probe.memory < 2**28:
+            probe.advance(_PROBE)
+        known = min(max(probe.rounds, 1), probe.dynamics.horizon)
+        layers = np.bincount(probe.births, minlength=known + 1)[: known + 1].astype(float)
+        for t in range(dynamics.period, known + 1):
+            layers[t] += layers[t - dynamics.period]
+        self._logs = np.log(layers)
+        self._extrapolate = _growth_law(self._logs, may_double=dynamics.period > dynamics.horizon)
+
+    def _log_layer(self, rounds: Floats) -> Floats:
+        known = len(self._logs) - 1
+        inside = np.interp(rounds, np.arange(known + 1), self._logs)
+        return np.where(rounds <= known, inside, self._extrapolate(np.maximum(rounds, known)))
+
+    def size(self, horizon: int) -> Size:
+        dynamics, comparators = self._dynamics, len(self._dynamics.links)
+        rounds = np.linspace(0, horizon, min(horizon, 400) + 1)
+        # Clipping bounds the gaps between losses as if no more rounds had passed than are left.
+        share, reach = 0.0, rounds
+        if dynamics.spread > 0:
+            others = dynamics.increments.shape[2] - 1 - comparators + (not dynamics.shifted)
+            share = (comparators - 1) / (comparators - 1 + others)
+            reach = np.minimum(rounds, horizon - rounds + dynamics.margins.max() / dynamics.spread)
+
+        def count(age: Floats, gaps: Floats) -> Floats:
+            logs = (1 - share) * self._log_layer(age) + share * self._log_layer(gaps)
+            return np.asarray(np.exp(np.minimum(logs, 600)))
+
+        layers = count(rounds, reach)
+        levels = 1 + dynamics.rise * (rounds - reach * (comparators - 1) / comparators)
+        spacing = (horizon + 1) / len(rounds)
+        if dynamics.period > dynamics.horizon:
+            shapes = layers.sum() * spacing
+        else:  # with the ghosts just past the widest layer
+            shapes = (
+                dynamics.period * count(rounds[-1:], np.minimum(reach.max(keepdims=True) + 1, horizon))[0]
+            )
+        places = shapes * (1 + dynamics.rise * horizon / comparators * (2 if dynamics.spread > 0 else 1))
+        memory = shapes * bytes_per_shape(dynamics) + 48 * (places - shapes) + 64 * horizon
+        return Size(float((layers * levels).sum() * spacing), float(memory), float(places))
+
+
+def _growth_law(logs: Floats, may_double: bool) -> Callable[[Floats], Floats]:
+    """Continue the logarithms of layer sizes as those of C(a t + d, d), or else as a line.
+
+    The binomial counts the points of a d-dimensional simplex whose side grows at speed a.
+    """
+    last = len(logs) - 1
+    if may_double and last >= 4 and logs[-1] - logs[-3] >= 0.9 * (logs[-3] - logs[-5]) > 0.4:
+        return lambda rounds: logs[-1] + (rounds - last) * (logs[-1] - logs[-3]) / 2
+
+    def log_binomial(side: float, dimension: float) -> float:
+        return math.lgamma(side + dimension + 1) - math.lgamma(side + 1) - math.lgamma(dimension + 1)
+
+    def side_now(dimension: float) -> float:
+        return _crossing(lambda side: log_binomial(side, dimension) - logs[-1], 1e-9, 1e12)
+
+    earlier = last - max(1, last // 4)
+    dimension = _crossing(lambda d: logs[earlier] - log_binomial(side_now(d) * earlier / last, d), 0.5, 1e3)
+    speed = side_now(dimension) / last
+    return np.vectorize(lambda t: log_binomial(min(speed * t, 1e14), dimension), otypes=[float])
+
+
+def _crossing(rising: Callable[[float], float], low: float, high: float) -> float:
+    """Bisection on a log scale; importing scipy's would take longer than a refusal may."""
+    for _ in range(40):
+        middle = math.sqrt(low * high)
+        low, high = (middle, high) if rising(middle) <= 0 else (low, middle)
+    return low

@@ -1,0 +1,27 @@
+"""The offset minimax value of a finite game.
+
+    W(history) = max_x min_q max_y { E_q loss(decision, y) + W(history, (x, y)) },
+
+ending in the payoff. The value is W of the empty history.
+"""
+
+from functools import partial
+
+import numpy as np
+
+from complexity.engine.budget import Budget
+from complexity.engine.graph import StateGraph
+from complexity.engine.payoff import Payoff
+from complexity.engine.steps import best_move, minimax_step
+from complexity.engine.sweep import Sweep
+from complexity.games.finite import FiniteGame
+
+
+def minimax_sweep(game: FiniteGame, graph: StateGraph, payoff: Payoff, budget: Budget) -> Sweep:
+    return Sweep(graph, payoff, partial(minimax_step, game.scaled_learner), float(game.scale), budget)
+
+
+def worst_learner_sweep(game: FiniteGame, graph: StateGraph, payoff: Payoff, budget: Budget) -> Sweep:
+    """The same recursion with a learner who always takes the worst decision."""
+    worst = np.tile(game.scaled_learner.max(axis=0), game.points)
+    return Sweep(graph, payoff, lambda rewards: best_move(worst + rewards), float(game.scale), budget)

@@ -1,0 +1,79 @@
+"""The strategies behind a minimax value, in any position.
+
+A position is a distribution over true sums, because outcomes between the game's moves are met by
+rounding them at random. The learner then solves the stage game of the *averaged* values. A game's
+value is convex in its entries, so that is no worse than averaging the games' values.
+"""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from complexity.arrays import Floats, Ints, label_rows
+from complexity.engine.layers import Layers
+from complexity.engine.steps import matrix_game
+from complexity.engine.sweep import Sweep
+from complexity.engine.sweep_kernels import solve_game
+from complexity.engine.workers import new_simplex
+from complexity.games.finite import FiniteGame
+
+_NEGLIGIBLE = 1e-18  # roundings this unlikely are forgotten
+
+
+class Position(NamedTuple):
+    rounds: int
+    rows: Ints  # [rounding, column], as in `reductions` but not reduced
+    chances: Floats
+
+
+class Stage(NamedTuple):
+    """The solution of one round's matrix game."""
+
+    value: float
+    weights: Floats  # the learner's, on decisions
+    mixture: dict[int, float]  # the adversary's, on moves
+
+
+class Policy:
+    def __init__(self, game: FiniteGame, sweep: Sweep) -> None:
+        self._game, self._dynamics, self._layers = game, sweep.graph.dynamics, Layers(sweep)
+        self._step = matrix_game(game.scaled_learner, sweep.rewards)
+        self._at_one_point = self._step._replace(rewards=self._step.rewards[: game.outcomes])
+
+    def start(self) -> Position:
+        return Position(0, np.zeros((1, len(self._dynamics.drift)), np.int64), np.ones(1))
+
+    def _children(self, position: Position, moves: Ints) -> Ints:
+        children = position.rows[:, None] + self._dynamics.true_increments(position.rows[:, 0], moves)
+        return children.reshape(-1, children.shape[-1])
+
+    def advance(self, position: Position, moves: Sequence[tuple[int, float]]) -> Position:
+        """The position after a round in which each of these moves had its chance."""
+        rows = self._children(position, np.array([move for move, _ in moves]))
+        chances = np.outer(position.chances, [chance for _, chance in moves]).ravel()
+        if len(rows) > 1:
+            if self._dynamics.collapsed:
+                rows[:, self._dynamics.loss_columns] -= rows[:, self._dynamics.own_at, None].copy()
+            first, labels = label_rows(rows)
+            chances = np.bincount(labels, chances)
+            rows, chances = rows[first[chances > _NEGLIGIBLE]], chances[chances > _NEGLIGIBLE]
+        return Position(position.rounds + 1, rows, chances)
+
+    def stages(self, position: Position, points: Sequence[int]) -> list[Stage]:
+        """The next round's game at each of these points."""
+        moves = np.array(points)[:, None] * self._game.outcomes + np.arange(self._game.outcomes)
+        values = self._layers.values(position.rounds + 1, self._children(position, moves.ravel()))
+        values = values.reshape(len(position.rows), -1)
+        gains = (position.chances @ (values - values[:, :1])).reshape(moves.shape) + self._step.rewards[moves]
+        return [self._solve(*game) for game in zip(gains, moves, strict=True)]
+
+    def _solve(self, gains: Floats, moves: Ints) -> Stage:
+        simplex = new_simplex(self._at_one_point)
+        simplex.gains[: len(gains)] = gains - gains.max()
+        lower, _ = solve_game(simplex, self._step.tilts, 0, 1e-14)
+        others = simplex.prices[1:]
+        weights = np.concatenate([[max(1 - others.sum(), 0)], others])
+        support = zip(simplex.basis[0].tolist(), simplex.mixture[0].tolist(), strict=True)
+        mixture = {int(moves[outcome]): chance for outcome, chance in sorted(support) if chance > 1e-12}
+        return Stage(lower + gains.max(), weights, mixture)
