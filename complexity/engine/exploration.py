@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from complexity.arrays import Ints
 from complexity.engine import shape_kernels as kernels
 from complexity.engine.reductions import Dynamics
-from complexity.engine.shape_kernels import BIRTH, DEATH, GHOSTS, HASHED, IDLE, ROUND, SHAPES, Registry
+from complexity.engine.shape_kernels import BIRTH, DEATH, GHOSTS, HASHED, ROUND, SHAPES, Registry
 
 
 def bytes_per_shape(dynamics: Dynamics) -> int:
@@ -23,15 +23,14 @@ class Exploration:
     def __init__(self, dynamics: Dynamics) -> None:
         self.dynamics = dynamics
         _, moves, columns = dynamics.increments.shape
-        root_death = dynamics.horizon // dynamics.period * dynamics.period
         self.registry = Registry(
-            rows=np.zeros((1, columns), np.int64),
-            lives=np.array([[0, root_death, 0, IDLE]]),
-            children=np.zeros((1, moves), np.uint32),
-            slots=np.zeros(2, np.uint32),
+            rows=np.empty((0, columns), np.int64),
+            lives=np.empty((0, 4), np.int64),
+            children=np.empty((0, moves), np.uint32),
+            slots=np.empty(0, np.uint32),
             ghosts=np.empty((64, 4), np.int64),
             due=np.zeros(dynamics.horizon + 1, np.int64),
-            cursor=np.array([0, 1, 0, 0, 0]),
+            cursor=np.zeros(5, np.int64),
         )
         self.orbit = np.empty(dynamics.memories, np.int64)
 
@@ -78,12 +77,11 @@ class Exploration:
 
     def _make_room(self, moves: int) -> None:
         old = self.registry
-        if self.shapes + moves > len(old.rows):
+        if self.shapes + moves >= len(old.rows):
             capacity = max(4 * len(old.rows), 1 << (self.shapes + moves).bit_length(), 1024)
             self.registry = old._replace(
                 rows=_enlarged(old.rows, self.shapes, capacity),
                 lives=_enlarged(old.lives, self.shapes, capacity),
-                # Shapes beyond those that memory admits are never expanded, so their rows stay untouched.
                 children=_enlarged(old.children, old.cursor[kernels.EXPANDED], capacity),
                 slots=np.zeros(2 * capacity, np.uint32),
             )

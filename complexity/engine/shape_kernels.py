@@ -189,6 +189,8 @@ def explore(dynamics: Dynamics, registry: Registry, row: Ints, orbit: Ints, step
     moves = dynamics.increments.shape[1]
     for shape in range(cursor[HASHED], cursor[SHAPES]):
         registry.slots[_slot(rows, registry.slots, rows[shape])] = cursor[HASHED] = shape + 1
+    if not cursor[SHAPES]:
+        _number(dynamics, registry, rows[0], 0)  # the start, which is all zeros
     for _ in range(steps):
         t, shape = cursor[ROUND], cursor[EXPANDED]
         if t > horizon or cursor[SHAPES] + moves > len(rows) or cursor[GHOSTS] == len(registry.ghosts):
