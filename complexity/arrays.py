@@ -36,3 +36,11 @@ def label_rows(rows: Ints) -> tuple[Ints, Ints]:
         keys = np.ascontiguousarray(rows).view(np.dtype((np.void, rows.itemsize * rows.shape[1]))).ravel()
     _, first, labels = np.unique(keys, return_index=True, return_inverse=True)
     return first, labels
+
+
+def aligned_zeros(*shape: int) -> Floats:
+    """Zeros that start on a cache line and share none with another thread's array."""
+    size = math.prod(shape)
+    buffer = np.zeros(size + 24)
+    start = 8 + -buffer.ctypes.data % 64 // 8
+    return buffer[start : start + size].reshape(shape)

@@ -2,13 +2,13 @@
 
 Kernels release the GIL and run under a thread pool: numba's own `parallel=True` aborts when it is
 called from two threads or after a fork. They allocate nothing, so they run without reference counts.
-A cached kernel keeps the old code of a kernel in another file, so kernels that call each other
-share a file.
 """
 
 import logging
 from collections.abc import Callable
 from contextlib import suppress
+from functools import cache
+from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
@@ -21,11 +21,18 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 _OPTIONS = {"nogil": True, "fastmath": {"contract"}, "error_model": "numpy", "_nrt": False}
 
 
+@cache
+def _last_changes(folder: Path) -> tuple[int, ...]:
+    return tuple(path.stat().st_mtime_ns for path in sorted(folder.glob("*.py")))
+
+
 def kernel(function: Function) -> Function:
-    """Compile a function that Python calls, and keep the result on disk."""
+    """Compile a function that Python calls, and keep the result on disk until its folder changes."""
     compiled = numba.njit(no_cfunc_wrapper=True, **_OPTIONS)(function)
     with suppress(RuntimeError):  # no cache folder is writable: compile in each process
         compiled.enable_caching()
+        # numba watches only the kernel's own file, and would keep the old code of what it calls.
+        compiled._cache._cache_file._source_stamp = _last_changes(Path(function.__code__.co_filename).parent)
     return cast(Function, compiled)
 
 

@@ -85,7 +85,9 @@ def stage_value(rounds, later):
     top = max(later)
     if top == -math.inf:
         return top
-    columns = [[round(float(own) + v - top, 13) for own in r.learner] for r, v in zip(rounds, later, strict=True)]
+    columns = [
+        [round(float(own) + v - top, 13) for own in r.learner] for r, v in zip(rounds, later, strict=True)
+    ]
     return top + _game_value(tuple(zip(*(c for c in columns if c[0] > -1e6), strict=True)))
 
 
@@ -225,7 +227,9 @@ class Formulas:
         forms += [(f"sqrt(abs({v} - {w}))", lambda *z: _root(abs(c(*z) - d(*z))))]
         forms += [(f"log(1 + abs({s}))", lambda *z: math.log(1 + abs(a(*z))))]
         if in_sum and self.ordered:
-            forms += [(f"({u} - prev({s}))", lambda h, k, t: b(h, k, t) - (a(h, k, t - 1) if t > 1 else 0))] * 2
+            forms += [
+                (f"({u} - prev({s}))", lambda h, k, t: b(h, k, t) - (a(h, k, t - 1) if t > 1 else 0))
+            ] * 2
             forms += [
                 (f"abs({v} - prev({v}))", lambda h, k, t: abs(c(h, k, t) - (c(h, k, t - 1) if t > 1 else 0)))
             ] * 3

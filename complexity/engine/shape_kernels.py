@@ -9,6 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from complexity.arrays import Indices, Ints, Mask
+from complexity.engine.intrinsics import keep_loops_plain
 from complexity.engine.reductions import Dynamics
 from complexity.jit import kernel, subkernel
 
@@ -141,6 +142,14 @@ def _death(dynamics: Dynamics, row: Ints, birth: int) -> int:
 
 
 @subkernel
+def _is_row(rows: Ints, shape: int, row: Ints) -> bool:
+    differences = 0
+    for column in range(len(row)):
+        differences |= rows[u(shape), column] ^ row[column]
+    return differences == 0
+
+
+@subkernel
 def _slot(rows: Ints, slots: Indices, row: Ints) -> int:
     """The slot of the hash table that holds this row, or the empty one where it belongs."""
     code = u(0)
@@ -148,12 +157,7 @@ def _slot(rows: Ints, slots: Indices, row: Ints) -> int:
         code = (code + u(value)) * u(0x9E3779B97F4A7C15)
     mask = u(len(slots) - 1)
     slot = (code ^ (code >> u(32))) * u(0x9E3779B97F4A7C15) >> u(32) & mask
-    while slots[slot]:
-        shape, column = u(slots[slot]) - u(1), 0
-        while column < len(row) and rows[shape, u(column)] == row[u(column)]:
-            column += 1
-        if column == len(row):
-            break
+    while slots[slot] and not _is_row(rows, np.int64(slots[slot]) - 1, row):  # type: ignore[arg-type]
         slot = (slot + u(1)) & mask
     return np.int64(slot)  # type: ignore[return-value]
 
@@ -185,6 +189,7 @@ def explore(dynamics: Dynamics, registry: Registry, row: Ints, orbit: Ints, step
 
     A step makes one ghost, or finds the children of one shape, or passes to the next round.
     """
+    keep_loops_plain()
     rows, lives, cursor, horizon = registry.rows, registry.lives, registry.cursor, dynamics.horizon
     moves = dynamics.increments.shape[1]
     for shape in range(cursor[HASHED], cursor[SHAPES]):
@@ -217,7 +222,11 @@ def explore(dynamics: Dynamics, registry: Registry, row: Ints, orbit: Ints, step
                 for column in range(len(row)):
                     row[column] = parent[column] + increments[move, column]
                 _canonicalise(dynamics, row, orbit)
-                child = registry.children[shape, move] = _number(dynamics, registry, row, t + 1)
+                # Neighbours mostly have neighbouring children, which saves a trip to the hash table.
+                child = registry.children[u(max(shape - 1, 0)), move] + 1
+                if child >= cursor[SHAPES] or not _is_row(rows, child, row):
+                    child = _number(dynamics, registry, row, t + 1)
+                registry.children[u(shape), move] = child
                 life = lives[u(child)]
                 life[UNTIL] = max(life[UNTIL], until)
                 if life[QUEUE] == IDLE:

@@ -18,7 +18,7 @@ from complexity.games.finite import FiniteGame
 
 
 def minimax_sweep(game: FiniteGame, graph: StateGraph, payoff: Payoff, budget: Budget) -> Sweep:
-    return Sweep(graph, payoff, partial(minimax_step, game.scaled_learner), float(game.scale), budget)
+    return Sweep(graph, payoff, partial(minimax_step, game), float(game.scale), budget)
 
 
 def worst_learner_sweep(game: FiniteGame, graph: StateGraph, payoff: Payoff, budget: Budget) -> Sweep:

@@ -6,16 +6,17 @@ value is convex in its entries, so that is no worse than averaging the games' va
 """
 
 from collections.abc import Sequence
+from threading import Lock
 from typing import NamedTuple
 
 import numpy as np
 
 from complexity.arrays import Floats, Ints, label_rows
 from complexity.engine.layers import Layers
+from complexity.engine.simplex import new_gains, new_simplex
 from complexity.engine.steps import matrix_game
 from complexity.engine.sweep import Sweep
-from complexity.engine.sweep_kernels import solve_game
-from complexity.engine.workers import new_simplex
+from complexity.engine.sweep_kernels import solve_games
 from complexity.games.finite import FiniteGame
 
 _NEGLIGIBLE = 1e-18  # roundings this unlikely are forgotten
@@ -39,7 +40,7 @@ class Policy:
     def __init__(self, game: FiniteGame, sweep: Sweep) -> None:
         self._game, self._dynamics, self._layers = game, sweep.graph.dynamics, Layers(sweep)
         self._step = matrix_game(game.scaled_learner, sweep.rewards)
-        self._at_one_point = self._step._replace(rewards=self._step.rewards[: game.outcomes])
+        self._simplex, self._lock = new_simplex(self._step.tilts, 2), Lock()
 
     def start(self) -> Position:
         return Position(0, np.zeros((1, len(self._dynamics.drift)), np.int64), np.ones(1))
@@ -65,15 +66,22 @@ class Policy:
         moves = np.array(points)[:, None] * self._game.outcomes + np.arange(self._game.outcomes)
         values = self._layers.values(position.rounds + 1, self._children(position, moves.ravel()))
         values = values.reshape(len(position.rows), -1)
-        gains = (position.chances @ (values - values[:, :1])).reshape(moves.shape) + self._step.rewards[moves]
-        return [self._solve(*game) for game in zip(gains, moves, strict=True)]
+        gains = (position.chances @ (values - values[:, :1])).reshape(moves.shape) + self._step.rewards[
+            0, points
+        ]
+        with self._lock:
+            return [self._solve(*game) for game in zip(gains, moves, strict=True)]
 
     def _solve(self, gains: Floats, moves: Ints) -> Stage:
-        simplex = new_simplex(self._at_one_point)
-        simplex.gains[: len(gains)] = gains - gains.max()
-        lower, _ = solve_game(simplex, self._step.tilts, 0, 1e-14)
-        others = simplex.prices[1:]
-        weights = np.concatenate([[max(1 - others.sum(), 0)], others])
-        support = zip(simplex.basis[0].tolist(), simplex.mixture[0].tolist(), strict=True)
+        simplex, slots, value = self._simplex, np.zeros(1, np.uint16), np.zeros((1, 1))
+        simplex.keys[1:] = 0  # so that the answer does not depend on earlier games
+        games = new_gains(simplex, 1, 1)
+        games[0, 0, : len(gains)] = gains - gains.max()
+        solve_games(simplex, games, 0, slots, 1, 1e-14, value)
+        decisions = len(simplex.columns)
+        weights = np.append(1 - simplex.prices[1:decisions].sum(), simplex.prices[1:decisions]).clip(0)
+        support = zip(
+            simplex.basis[slots[0]].tolist(), simplex.inverse[slots[0], :, decisions].tolist(), strict=True
+        )
         mixture = {int(moves[outcome]): chance for outcome, chance in sorted(support) if chance > 1e-12}
-        return Stage(lower + gains.max(), weights, mixture)
+        return Stage(value.item() + gains.max(), weights / weights.sum(), mixture)

@@ -64,7 +64,9 @@ def worst_excess(problem, strategy):
             assert supervised or (decision.min() >= 0 and decision.sum() == pytest.approx(1))
             for each in point:
                 own = abs(decision - each.y) if supervised else decision @ np.array(each.losses, float)
-                worst = max(worst, explore(strategy.update(state, each.outcome), [*history, each], lost + own))
+                worst = max(
+                    worst, explore(strategy.update(state, each.outcome), [*history, each], lost + own)
+                )
         return worst
 
     return explore(strategy.start(), [], 0.0)
