@@ -1,5 +1,3 @@
-import sys
+from bounds.ui.cli import console
 
-from bounds.ui.cli import main
-
-sys.exit(main())
+console()

@@ -45,7 +45,7 @@ class Problem:
         worst = np.tile(finite.scaled_learner.max(axis=0), finite.points)
         regrets = worst * float(finite.scale) - (finite.losses.floats - float(finite.least_loss)).min(axis=1)
         repeated = np.full(self.claim.horizon, regrets.argmax())  # one sequence settles most rates
-        if self._excess(repeated, worst[repeated], self.claim.horizon).max() > 0:
+        if self._excesses(repeated, worst[repeated]).max() > 0:
             return False
         return (
             worst_learner_sweep(finite, self._planner.graph(payoff, self.budget), payoff, self.budget)
@@ -54,13 +54,11 @@ class Problem:
             <= 0
         )
 
-    def _excess(self, moves: Ints, scaled_losses: Floats, rounds: int) -> Floats:
-        """[comparator]: regret less rate after so many of the moves."""
-        sums = self._payoff.tallies.totals(moves[:rounds])
-        return np.asarray(
-            scaled_losses[:rounds].sum() * float(self.finite.scale)
-            - self._payoff.promises(rounds, sums).lo[0]
-        )
+    def _excesses(self, moves: Ints, scaled_losses: Floats) -> Floats:
+        """[round, comparator]: regret less rate, in the last rounds: those in which the rate must hold."""
+        ends = slice(0 if self.claim.anytime else -1, None)
+        promises = self._payoff.promises(self._payoff.tallies.along(moves).take(ends))
+        return np.asarray(scaled_losses.cumsum()[ends, None] * float(self.finite.scale) - promises.lo)
 
     def policy(self) -> Policy:
         payoff = self._payoff.at(None)
@@ -80,11 +78,11 @@ class Problem:
             losses[t] = stage.weights @ finite.scaled_learner[:, move % finite.outcomes]
             mixtures.append(stage.mixture)
             position = policy.advance(position, [(move, 1.0)])
-        ends = range(1 if self.claim.anytime else horizon, horizon + 1)
-        excesses = np.array([self._excess(moves, losses, rounds) for rounds in ends])
+        excesses = self._excesses(moves, losses)
         worst = excesses.max()
         end, comparator = np.argwhere(excesses >= worst - 1e-9 * abs(worst))[0].tolist()
-        rounds = ends[end]
+        rounds = horizon - len(excesses) + end + 1
+        last = self._payoff.tallies.along(moves).take(slice(rounds - 1, rounds))
         return Adversary(
             game=self.claim.game,
             moves=tuple(moves[:rounds].tolist()),
@@ -94,9 +92,7 @@ class Problem:
                 losses[:rounds].sum() * float(finite.scale) + float(finite.least_loss * rounds)
             ),
             comparator_loss=float(finite.losses.floats[moves[:rounds], comparator].sum()),
-            rate=float(
-                self._payoff.rates(rounds, self._payoff.tallies.totals(moves[:rounds])).hi[0, comparator]
-            ),
+            rate=float(self._payoff.rates(last).hi[0, comparator]),
         )
 
 

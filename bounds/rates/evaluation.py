@@ -54,7 +54,7 @@ class Evaluator(ABC, Generic[V]):
 
     @abstractmethod
     def rounds(self) -> int:
-        """The value of n."""
+        """The largest value of n."""
 
     def __call__(self, node: Expr) -> V:
         if node not in self._values:
@@ -106,7 +106,13 @@ class Evaluator(ABC, Generic[V]):
         """A sum over rounds of a term that reads nothing of them but t."""
         read = set(nodes.walk(term))
         given = {node: value for node, value in self.given.items() if node in read or node == nodes.n}
-        shape = np.broadcast_shapes((self.comparators,), *(value.shape for value in given.values()))
+        width = (
+            self.comparators
+            if nodes.k in read or any(isinstance(n, nodes.OverComparators) for n in read)
+            else 1
+        )
+        shape = np.broadcast_shapes((width,), *(value.shape for value in given.values()))
+        term = nodes.Where(nodes.AtMost(nodes.t, nodes.n), term, S.Zero)
         batch, total = _SERIES_BATCH // int(np.prod(shape)) + 1, self.constant(S.Zero)
         for first in range(1, self.rounds() + 1, batch):
             times = np.arange(first, min(first + batch, self.rounds() + 1)).reshape(-1, *[1] * len(shape))

@@ -197,7 +197,7 @@ class Exact(Evaluator[Coded]):
         return _coded(codes, values)
 
     def rounds(self) -> int:
-        return int(self(nodes.n).values[0])
+        return int(max(self(nodes.n).values))
 
 
 def exact_value(node: Expr) -> Expr:

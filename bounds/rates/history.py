@@ -54,16 +54,16 @@ class HistoryPayoff(RatePayoff):
                 ) from None
         return self._known[rounds, code]
 
-    def rates(self, rounds: int, sums: Sums) -> Interval:
-        values = np.array([self._call(rounds, code) for code in sums.shared[:, -1].tolist()])
+    def rates(self, sums: Sums) -> Interval:
+        values = np.array(list(map(self._call, sums.rounds.tolist(), sums.shared[:, -1].tolist())))
         known = {name: states.setting_range(value) for name, value in self._settings.items()}
         return Intervals(1, {HISTORY: Interval(values, values), **known})(self.rate.formula)
 
-    def promises(self, rounds: int, sums: Sums) -> Interval:
-        return Intervals(1, {}).apply(Add, super().promises(rounds, sums), self.rates(rounds, sums))
+    def promises(self, sums: Sums) -> Interval:
+        return Intervals(1, {}).apply(Add, super().promises(sums), self.rates(sums))
 
-    def _quantities(self, rounds: int, sums: Sums) -> dict[str, Floats]:
-        return {"history": self._history(rounds, sums.shared[0, -1])}
+    def _quantities(self, sums: Sums) -> dict[str, Floats]:
+        return {"history": self._history(sums.rounds[0], sums.shared[0, -1])}
 
 
 def longest_history(game: Game) -> int:

@@ -197,4 +197,4 @@ class Intervals(Evaluator[Interval]):
         return result.unless(invalid)
 
     def rounds(self) -> int:
-        return int(self(nodes.n).hi)
+        return int(self(nodes.n).hi.max())

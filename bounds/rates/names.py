@@ -71,7 +71,7 @@ PLAIN_SUBSCRIPTS = {
 
 
 def is_greek(name: str) -> bool:
-    return name.lower() in GREEK
+    return GREEK.fullmatch(name) is not None
 
 
 def is_product(name: str, declared: Collection[str]) -> bool:

@@ -48,7 +48,10 @@ class RatePayoff:
         )
 
     def at(self, setting: Setting | None) -> Self:
-        """The payoff with its unset constant at a value or anywhere in a range, ready to be clipped."""
+        """The payoff with its unset constant at a value, ready to be clipped.
+
+        At a range of values, it is a payoff that lies below each of theirs.
+        """
         payoff = copy.copy(self)
         if setting is not None:
             payoff._settings = {Symbol(self.rate.unset[0]): setting}
@@ -66,43 +69,44 @@ class RatePayoff:
     def _bind(self, formula: Expr) -> Expr:
         return bind(formula, self.game, None if self.anytime else self.horizon)
 
-    def _evaluate(self, formula: Expr, rounds: int, sums: Sums) -> Interval:
+    def _evaluate(self, formula: Expr, sums: Sums) -> Interval:
         counts = {symbol: sums.own[:, index] for index, symbol in enumerate(self._tallied.own)}
         counts |= {symbol: sums.shared[:, index, None] for index, symbol in enumerate(self._tallied.shared)}
         shape = len(sums.own), self.game.comparators
-        return states.evaluate(
-            formula, counts, shape, {nodes.n: Fraction(rounds), **self._settings}, self._scale
-        )
+        counts[nodes.n] = sums.rounds[:, None]
+        return states.evaluate(formula, counts, shape, self._settings, self._scale)
 
-    def rates(self, rounds: int, sums: Sums) -> Interval:
+    def rates(self, sums: Sums) -> Interval:
         """[state, comparator]: the rate alone."""
-        return self._evaluate(self._tallied.rate, rounds, sums)
+        return self._evaluate(self._tallied.rate, sums)
 
-    def promises(self, rounds: int, sums: Sums) -> Interval:
+    def promises(self, sums: Sums) -> Interval:
         """[state, comparator]: `L + B`, less the game's least loss in each round."""
-        return self._evaluate(self._formula, rounds, sums)
+        return self._evaluate(self._formula, sums)
 
-    def bounds(self, rounds: int, sums: Sums) -> tuple[Floats, Floats]:
-        promises = self.promises(rounds, sums)
-        return -_least(promises.hi), -_least(promises.lo)
+    def bounds(self, sums: Sums) -> tuple[Floats, Floats]:
+        promises = self.promises(sums)
+        lower = -_least(promises.hi)
+        is_range = any(isinstance(setting, tuple) for setting in self._settings.values())
+        return lower, lower if is_range else -_least(promises.lo)
 
-    def slopes(self, rounds: int, sums: Sums) -> Floats:
+    def slopes(self, sums: Sums) -> Floats:
         """By a forward difference, which is only used to choose the next value to try."""
         ((name, value),) = self._settings.items()
         assert isinstance(value, Fraction)
         step, moved = float(value) * 2**-20 or self._scale * 2**-30, copy.copy(self)
         moved._settings = {name: value + Fraction(step)}
         with np.errstate(invalid="ignore", over="ignore"):
-            slopes = (moved.bounds(rounds, sums)[1] - self.bounds(rounds, sums)[1]) / step
+            slopes = (moved.bounds(sums)[1] - self.bounds(sums)[1]) / step
         return np.where(np.abs(slopes) < 1e150, slopes, 0.0)
 
-    def refuse(self, rounds: int, sums: Sums, shifted: bool) -> NoReturn:
-        rates = self.rates(rounds, sums)
+    def refuse(self, sums: Sums, shifted: bool) -> NoReturn:
+        rates = self.rates(sums)
         comparator = int(np.argmin(rates.lo[0] > -math.inf))
         problem = (
             "has no value" if np.isnan(rates.lo[0, comparator]) else "is minus infinity, or too near it,"
         )
-        facts = [f"{name} = {_spelled(value)}" for name, value in self._quantities(rounds, sums).items()]
+        facts = [f"{name} = {_spelled(value)}" for name, value in self._quantities(sums).items()]
         facts += [
             f"{name} = {spell(value)}"
             for name, value in self._settings.items()
@@ -110,11 +114,11 @@ class RatePayoff:
         ]
         raise UndefinedRate(
             f"The rate {excerpt(self.rate)} {problem} for {self.game.comparator_noun} {comparator} after round "
-            f"{rounds}, in the state with {excerpt(', '.join(facts), 300)}"
+            f"{sums.rounds[0]}, in the state with {excerpt(', '.join(facts), 300)}"
             f"{' (all losses up to a common shift)' * shifted}."
         )
 
-    def _quantities(self, rounds: int, sums: Sums) -> dict[str, Floats]:
+    def _quantities(self, sums: Sums) -> dict[str, Floats]:
         """The state in the user's own terms."""
         named = nodes.outermost(
             self.rate.formula, lambda n: n in (nodes.Lstar, nodes.rank) or n.func is nodes.Total
@@ -122,7 +126,7 @@ class RatePayoff:
         formulas = {show(node): self._bind(node) for node in named}
         totals = self._tallied.totals
         return {
-            name: self._evaluate(fold(nodes.substitute(formula, totals)), rounds, sums).lo[0]
+            name: self._evaluate(fold(nodes.substitute(formula, totals)), sums).lo[0]
             for name, formula in ({"L": LOSS} | formulas).items()
             if all(
                 total in totals for total in nodes.outermost(formula, lambda node: node.func is nodes.Total)

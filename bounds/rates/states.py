@@ -3,17 +3,17 @@
 import math
 from collections.abc import Mapping
 from fractions import Fraction
-from functools import lru_cache
+from functools import lru_cache, reduce
 
 import numpy as np
-from sympy import Expr
+from sympy import Add, Expr
 
 from bounds.rates import nodes
 from bounds.rates.exact import Exact
 from bounds.rates.intervals import Interval, Intervals
 from bounds.rates.invariances import LEAST_TALLY
-from bounds.rates.sums import LOSS_TALLY, is_tally
-from complexity.arrays import Ints, enclose
+from bounds.rates.sums import LOSS_TALLY, Shared, is_tally
+from complexity.arrays import ROUNDOFF, Ints, enclose
 
 _RANK = nodes.Rank(LOSS_TALLY)
 _DOUBT = 2.0**-40  # an interval this wide, for its size, has met a jump or a cancellation
@@ -26,14 +26,26 @@ def setting_range(setting: Setting) -> Interval:
 
 
 def _is_count(node: Expr) -> bool:
-    return is_tally(node) or node in (nodes.k, LEAST_TALLY, _RANK)
+    return is_tally(node) or node in (nodes.n, nodes.k, LEAST_TALLY, _RANK)
 
 
 @lru_cache(maxsize=4096)
 def _counts_read(node: Expr) -> list[Expr] | None:
     """The whole numbers that a node is a plain function of, or None if it runs over comparators."""
     parts = nodes.outermost(node, lambda part: _is_count(part) or isinstance(part, nodes.OverComparators))
+    parts += [nodes.n] * (
+        nodes.n not in parts and nodes.contains(node, lambda part: part.func is nodes.Total)
+    )
     return parts if all(map(_is_count, parts)) else None
+
+
+def _is_weighted_count(node: Expr) -> bool:
+    return (
+        node.is_Mul
+        and len(node.args) == 2
+        and isinstance(node.args[0], Shared)
+        and _counts_read(node.args[1]) in ([], [nodes.k])
+    )
 
 
 class _Tabulating(Intervals):
@@ -51,16 +63,36 @@ class _Tabulating(Intervals):
         starts = [int(count.min()) for count in counts]
         lengths = [int(count.max()) - start + 1 for count, start in zip(counts, starts, strict=True)]
         if 2 * math.prod(lengths) > states or len(read) > 8:
-            return super().evaluate(node)
+            return self._weighted_counts(node) or super().evaluate(node)
         grid = zip(read, np.indices(lengths, sparse=True), starts, strict=True)
         given = {part: self.integers(axis + start) for part, axis, start in grid}
         table = Intervals(1, self.given | given)(node)
         places = tuple(count - start for count, start in zip(counts, starts, strict=True))
         return table.arranged(lambda end: np.broadcast_to(end, lengths)[places])
 
+    def _weighted_counts(self, node: Expr) -> Interval | None:
+        """A long sum of shared counts, each times a finite weight, as one product of matrices."""
+        terms = nodes.operands(node, Add)
+        products = [term for term in terms if _is_weighted_count(term)]
+        if len(products) < 3:
+            return None
+        counts = np.hstack([self.counts[term.args[0]] for term in products]).astype(float)
+        weights = [self(term.args[1]) for term in products]
+        lo, hi = (
+            np.array([np.broadcast_to(getattr(w, end), self.comparators) for w in weights])
+            for end in ("lo", "hi")
+        )
+        if not np.all(np.abs([lo, hi]) < 1e200):
+            return None
+        slack = (len(products) + 4) * 2 * ROUNDOFF * np.maximum(-lo, hi)
+        total = Interval(counts @ (lo - slack), counts @ (hi + slack))  # reachable counts are never negative
+        return self.apply(Add, total, self(nodes.add(*(term for term in terms if term not in products))))
+
     def series(self, term: Expr) -> Interval:
         given = {
-            tally: self.integers(count) for tally, count in self.counts.items() if tally in nodes.walk(term)
+            tally: self.integers(count)
+            for tally, count in self.counts.items()
+            if tally in (nodes.n, *nodes.walk(term))
         }
         return Intervals(self.comparators, self.given | given).series(term)
 
@@ -70,7 +102,7 @@ class _Tabulating(Intervals):
                 return np.arange(self.comparators)
             losses = self.counts[LOSS_TALLY]
             if node == LEAST_TALLY:
-                self.counts[node] = losses.min(axis=1, keepdims=True)
+                self.counts[node] = reduce(np.minimum, losses.T)[:, None]
             else:
                 self.counts[node] = sum(
                     (column[:, None] <= losses for column in losses.T), np.zeros_like(losses)
@@ -85,7 +117,7 @@ def evaluate(
     settings: Mapping[Expr, Setting],
     scale: float,
 ) -> Interval:
-    """[state, comparator]. `counts` gives each tally, and `settings` n and any unset constant."""
+    """[state, comparator]. `counts` gives n and each tally, and `settings` any unset constant."""
     comparators = shape[1]
     intervals = _Tabulating(comparators, {name: setting_range(value) for name, value in settings.items()})
     intervals.counts = dict(counts)

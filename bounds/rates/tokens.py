@@ -8,32 +8,11 @@ from typing import NamedTuple
 from complexity import limits
 from complexity.errors import InputError, LimitError, excerpt
 
-GREEK = [
-    "alpha",
-    "beta",
-    "gamma",
-    "delta",
-    "epsilon",
-    "zeta",
-    "eta",
-    "theta",
-    "iota",
-    "kappa",
-    "lambda",
-    "mu",
-    "nu",
-    "xi",
-    "omicron",
-    "pi",
-    "rho",
-    "sigma",
-    "tau",
-    "upsilon",
-    "phi",
-    "chi",
-    "psi",
-    "omega",
-]
+GREEK = re.compile(
+    "alpha|beta|gamma|delta|epsilon|zeta|eta|theta|iota|kappa|lambda|mu|nu|xi|omicron|pi|rho|sigma|tau"
+    "|upsilon|phi|chi|psi|omega",
+    re.IGNORECASE,
+)
 
 _SPELLINGS = {
     "*": r"· ⋅ × ∗ • \cdot \times \ast",
@@ -138,6 +117,6 @@ def _tokens(match: re.Match[str], text: str) -> Iterator[Token]:
 
 def _greek(letter: str) -> str | None:
     words = unicodedata.name(unicodedata.normalize("NFKC", letter)[0], "").replace("LAMDA", "LAMBDA").split()
-    if words[:1] != ["GREEK"] or words[-1].lower() not in GREEK:
+    if words[:1] != ["GREEK"] or not GREEK.fullmatch(words[-1]):
         return None
     return words[-1].capitalize() if "CAPITAL" in words else words[-1].lower()

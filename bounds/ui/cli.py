@@ -1,11 +1,12 @@
 """The `seqbounds` command: a thin shell over the Python functions of the same names."""
 
+import gc
 import json
 import os
 import sys
 import traceback
 from collections.abc import Iterator, Sequence
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NoReturn
 
 from bounds.ui.arguments import parse_arguments
 from complexity.errors import InputError, SeqboundsError, excerpt
@@ -17,8 +18,17 @@ YES, NO, REFUSED, OPEN = 0, 1, 2, 3
 CRASHED, INTERRUPTED, PIPE_CLOSED = 70, 130, 141
 
 
-def main(arguments: Sequence[str] | None = None) -> int:
-    options = vars(parse_arguments(sys.argv[1:] if arguments is None else arguments))
+def console() -> NoReturn:
+    """The entry point of a process. Loading numba and sympy makes many objects and no garbage, so
+    collecting less often, and not at all on the way out, saves a fifth of a small command's time."""
+    gc.set_threshold(500_000)
+    status = main(sys.argv[1:])
+    gc.freeze()
+    sys.exit(status)
+
+
+def main(arguments: Sequence[str]) -> int:
+    options = vars(parse_arguments(arguments))
     try:
         return _run(options)
     except SeqboundsError as error:

@@ -5,16 +5,16 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from complexity.arrays import Ints
+from complexity.arrays import Indices, Ints
 from complexity.engine import shape_kernels as kernels
 from complexity.engine.reductions import Dynamics
-from complexity.engine.shape_kernels import BIRTH, DEATH, GHOSTS, HASHED, ROUND, SHAPES, Registry
+from complexity.engine.shape_kernels import BIRTH, DEATH, EXPANDED, GHOSTS, HASHED, ROUND, SHAPES, Registry
 
 
-def bytes_per_shape(dynamics: Dynamics) -> int:
-    """Children, the row, its life and hash slots, and what a sweep keeps for it; a quarter to spare."""
+def graph_bytes(dynamics: Dynamics, shapes: float, parents: float) -> float:
+    """For each shape its row, life, hash slots and values, and for each parent its children."""
     _, moves, columns = dynamics.increments.shape
-    return (4 * moves + 8 * columns + 160) * 5 // 4
+    return 1.25 * (shapes * (8 * columns + 160) + parents * 4 * moves)
 
 
 class Exploration:
@@ -28,7 +28,7 @@ class Exploration:
             lives=np.empty((0, 4), np.int64),
             children=np.empty((0, moves), np.uint32),
             slots=np.empty(0, np.uint32),
-            ghosts=np.empty((64, 4), np.int64),
+            ghosts=np.empty((0, 4), np.int64),
             due=np.zeros(dynamics.horizon + 1, np.int64),
             cursor=np.zeros(5, np.int64),
         )
@@ -48,6 +48,10 @@ class Exploration:
         return int(self.registry.cursor[SHAPES])
 
     @property
+    def children(self) -> Indices:
+        return self.registry.children[: self.registry.cursor[EXPANDED]]
+
+    @property
     def ghosts(self) -> Ints:
         return self.registry.ghosts[: self.registry.cursor[GHOSTS]]
 
@@ -60,8 +64,8 @@ class Exploration:
         return self.registry.lives[: self.shapes, DEATH]
 
     @property
-    def memory(self) -> int:
-        return self.shapes * bytes_per_shape(self.dynamics) + 2 * self.ghosts.nbytes
+    def memory(self) -> float:
+        return graph_bytes(self.dynamics, self.shapes, len(self.children)) + 2 * self.ghosts.nbytes
 
     def advance(self, work: float) -> None:
         """Do about so many operations on single tallies; each takes a few nanoseconds."""
@@ -76,22 +80,19 @@ class Exploration:
             work -= expanded * shape_cost + (rounds + shapes + ghosts) * other_cost
 
     def _make_room(self, moves: int) -> None:
-        old = self.registry
-        if self.shapes + moves >= len(old.rows):
-            capacity = max(4 * len(old.rows), 1 << (self.shapes + moves).bit_length(), 1024)
-            self.registry = old._replace(
-                rows=_enlarged(old.rows, self.shapes, capacity),
-                lives=_enlarged(old.lives, self.shapes, capacity),
-                children=_enlarged(old.children, old.cursor[kernels.EXPANDED], capacity),
-                slots=np.zeros(2 * capacity, np.uint32),
-            )
-            old.cursor[HASHED] = 0
-        if len(self.ghosts) == len(old.ghosts):
-            larger = _enlarged(old.ghosts, len(old.ghosts), 4 * len(old.ghosts))
-            self.registry = self.registry._replace(ghosts=larger)
+        rows, lives, children, slots, ghosts, due, cursor = self.registry
+        rows, lives = (_with_room(array, self.shapes, moves + 1) for array in (rows, lives))
+        if len(slots) < 2 * len(rows):
+            slots, cursor[HASHED] = np.zeros(2 * len(rows), np.uint32), 0
+        children, ghosts = _with_room(children, cursor[EXPANDED], 1), _with_room(ghosts, cursor[GHOSTS], 1)
+        self.registry = Registry(rows, lives, children, slots, ghosts, due, cursor)
 
 
-def _enlarged(array: NDArray[Any], used: int, length: int) -> NDArray[Any]:
-    larger = np.zeros((length, array.shape[1]), array.dtype)
-    larger[:used] = array[:used]
-    return larger
+def _with_room(array: NDArray[Any], used: int, more: int) -> NDArray[Any]:
+    """The array or a longer copy, whose length is a power of two. Untouched rows cost no memory."""
+    if used + more <= len(array):
+        return array
+    length = max(1 << int(used + more).bit_length(), 64, 4 * len(array) * (len(array) < 2**18))
+    longer = np.zeros((length, array.shape[1]), array.dtype)
+    longer[:used] = array[:used]
+    return longer

@@ -17,7 +17,7 @@ from complexity.engine.shape_kernels import CUT, GHOST, GHOST_ROUND, TARGET, UNT
 
 _SEGMENT = 256  # shapes at most, so that few of them are solved outside their lives
 _SHORTEST_RUN = 12  # a shorter one is not worth a vector copy
-_BATCH = 2**18  # tallies in one batch of states
+_BATCH = 2**17  # tallies in one batch of states
 
 # Columns of `Layout.segments`. A segment is a stretch of states; in round t it has
 # min(LENGTH, rise * t + ROOM) of them. In a RUN, the children of each are those of the last plus 1.
@@ -61,7 +61,7 @@ class StateGraph:
         return int(self._starts[-1])
 
     @property
-    def memory(self) -> int:
+    def memory(self) -> float:
         """Bytes for the graph and for a sweep over it."""
         return self._exploration.memory + 48 * (self.size - len(self._rows)) + 64 * self.horizon
 
@@ -91,22 +91,33 @@ class StateGraph:
         first = self._born[t] if self.dynamics.period > self.horizon else 0
         return slice(self._starts[first], self._starts[self._born[t + 1]])
 
-    def live(self, t: int) -> Iterator[tuple[Ints, Sums]]:
-        """The live states of round t with their sums, in batches. A few may be unreachable."""
-        dynamics = self.dynamics
-        shapes = self._live_shapes(t)
-        counts = dynamics.rise * t + self._room[shapes]
-        ends = np.cumsum(counts)
+    def live(self, rounds: range) -> Iterator[tuple[Ints, Sums]]:
+        """The live states of these rounds with their sums, in batches. A few may be unreachable."""
         batch = _BATCH // self._rows.shape[1] + 1
-        for first in range(0, ends[-1], batch):
-            places = np.arange(first, min(first + batch, ends[-1]))
-            which = np.searchsorted(ends, places, side="right") if dynamics.rise else places
-            levels = places - (ends[which] - counts[which])
-            rows = self._rows[shapes[which]] + t // dynamics.period * dynamics.drift
-            if dynamics.shifted:
-                losses = rows[:, dynamics.loss_columns]
-                losses += (levels - losses.min(axis=1))[:, None]
-            yield self._starts[shapes[which]] + levels, dynamics.sums(rows)
+        waiting: list[tuple[Ints, Ints, Ints]] = []  # rounds, shapes and levels
+        room = batch
+        for t in rounds:
+            shapes = self._live_shapes(t)
+            counts = self.dynamics.rise * t + self._room[shapes]
+            ends, done = np.cumsum(counts), 0
+            while done < ends[-1]:
+                places = np.arange(done, min(done + room, ends[-1]))
+                which = np.searchsorted(ends, places, side="right") if self.dynamics.rise else places
+                waiting.append((np.full(len(places), t), shapes[which], places - ends[which] + counts[which]))
+                done, room = done + len(places), room - len(places)
+                if not room or (t == rounds[-1] and done == ends[-1]):
+                    yield self._with_sums(*map(np.concatenate, zip(*waiting, strict=True)))
+                    waiting, room = [], batch
+
+    def _with_sums(self, rounds: Ints, shapes: Ints, levels: Ints) -> tuple[Ints, Sums]:
+        dynamics = self.dynamics
+        columns = np.ascontiguousarray(self._rows.take(shapes, axis=0).T)  # numpy is slow along short rows
+        losses = columns[dynamics.loss_columns]
+        if dynamics.drift.any():
+            columns += dynamics.drift[:, None] * (rounds // dynamics.period)
+        if dynamics.shifted:
+            losses += levels - losses.min(axis=0)
+        return self._starts[shapes] + levels, dynamics.sums(rounds, columns.T)
 
     def _live_shapes(self, t: int) -> Ints:
         first = self._born[t] if self.dynamics.period > self.horizon else 0
@@ -130,9 +141,9 @@ class StateGraph:
     @cached_property
     def layout(self) -> Layout:
         dynamics, ghosts = self.dynamics, self._exploration.ghosts
-        children = self._exploration.registry.children[: len(self._rows)]
+        children = self._exploration.children
         if dynamics.rise:
-            losses = self._rows[:, dynamics.loss_columns]
+            losses = self._rows[: len(children), dynamics.loss_columns]
             steps = dynamics.increments[0, :, dynamics.loss_columns]
             shifts = np.column_stack([(losses + step).min(axis=1) for step in steps])
             children = (self._starts[children] + shifts).astype(np.uint32)
@@ -158,14 +169,15 @@ class StateGraph:
 
     def _segments(self, children: Indices) -> Ints:
         """Cut the shapes that have children into segments."""
-        expanded = (self._deaths >= self._births) & (self._births < self.horizon)
+        births, deaths = self._births[: len(children)], self._deaths[: len(children)]
+        expanded = deaths >= births
         if self.dynamics.rise:
             firsts = np.arange(len(expanded))
             in_run = np.ones_like(expanded)
         else:
             joined = expanded[1:] & expanded[:-1]  # each shape with the one before it
             if self.dynamics.period > 1:
-                joined &= self._births[1:] == self._births[:-1]
+                joined &= births[1:] == births[:-1]
             follows = joined.copy()
             shape_kernels.keep_runs(children, follows)
             runs = np.concatenate([[0], np.cumsum(~follows)])
@@ -175,6 +187,6 @@ class StateGraph:
             firsts = np.flatnonzero(np.concatenate([[True], ~joined]))
         lengths = np.diff(self._starts[np.append(firsts, len(expanded))])
         room = self._room[firsts] if self.dynamics.rise else lengths
-        lives = self._births[firsts], np.maximum.reduceat(self._deaths, firsts)
+        lives = births[firsts], np.maximum.reduceat(deaths, firsts)
         segments = np.column_stack([self._starts[firsts], lengths, room, firsts, in_run[firsts], *lives])
         return np.ascontiguousarray(segments[expanded[firsts]])

@@ -16,11 +16,12 @@ from complexity.arrays import Floats, Ints
 class Sums(NamedTuple):
     """The values of the tallies in many states."""
 
+    rounds: Ints  # [state]: how many have been played
     shared: Ints  # [state, tally]
     own: Ints  # [state, tally, comparator]
 
     def take(self, states: Ints | slice) -> "Sums":
-        return Sums(self.shared[states], self.own[states])
+        return Sums(self.rounds[states], self.shared[states], self.own[states])
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,13 +48,13 @@ class Tallies:
     def comparators(self) -> int:
         return self.own.shape[-1]
 
-    def totals(self, moves: Ints) -> Sums:
-        """The one state that a sequence leads to."""
+    def along(self, moves: Ints) -> Sums:
+        """The state after each round of one sequence."""
         memories = np.zeros(len(moves), np.int64)
         while not np.array_equal(memories[1:], following := self.next_memory[memories, moves][:-1]):
             memories[1:] = following  # memory is short, so this settles in a few passes
         at = (np.arange(len(moves)) * self.timed, memories, moves)
-        return Sums(self.shared[at].sum(axis=0)[None], self.own[at].sum(axis=0)[None])
+        return Sums(np.arange(len(moves)) + 1, self.shared[at].cumsum(axis=0), self.own[at].cumsum(axis=0))
 
 
 @dataclass(frozen=True, eq=False)
@@ -84,11 +85,11 @@ class Payoff(Protocol):
     def anytime(self) -> bool:
         """Whether the adversary may stop after any round."""
 
-    def bounds(self, rounds: int, sums: Sums) -> tuple[Floats, Floats]:
-        """Bounds on the payoff after so many rounds. The upper is NaN or +inf where there is none."""
+    def bounds(self, sums: Sums) -> tuple[Floats, Floats]:
+        """Bounds on the payoff. The upper is NaN or +inf where there is none."""
 
-    def slopes(self, rounds: int, sums: Sums) -> Floats:
+    def slopes(self, sums: Sums) -> Floats:
         """Roughly, the payoff's derivative in the constant that is being tightened."""
 
-    def refuse(self, rounds: int, sums: Sums, shifted: bool) -> NoReturn:
+    def refuse(self, sums: Sums, shifted: bool) -> NoReturn:
         """Say why there is no payoff in this state, which is known up to a shift if `shifted`."""

@@ -53,11 +53,10 @@ class Dynamics(NamedTuple):
         ends_period = clocks[0] // self.memories == self.period - 1
         return np.asarray(self.increments[clocks[:, None], moves] + self.drift * ends_period)
 
-    def sums(self, rows: Ints) -> Sums:
-        own = rows[:, self.own_at :]
-        return Sums(
-            rows[:, 1 : self.own_at], own.reshape(len(rows), own.shape[1] // len(self.links), len(self.links))
-        )
+    def sums(self, rounds: Ints, rows: Ints) -> Sums:
+        tallies = (rows.shape[1] - self.own_at) // len(self.links)
+        own = rows[:, self.own_at :].reshape(len(rows), tallies, len(self.links))
+        return Sums(rounds, rows[:, 1 : self.own_at], own)
 
 
 def reduce(tallies: Tallies, invariances: Invariances, symmetry: Symmetry, horizon: int) -> Dynamics:

@@ -30,7 +30,7 @@ class Registry(NamedTuple):
 
     rows: Ints  # [shape, column]
     lives: Ints  # [shape, 4]
-    children: Indices  # [shape, move]
+    children: Indices  # [shape, move], for those born before the last round
     slots: Indices  # a hash table of shape numbers plus 1; its length is a power of two
     ghosts: Ints  # [ghost, 4]
     due: Ints  # [round]: the head of its queue of ghosts
@@ -210,11 +210,13 @@ def explore(dynamics: Dynamics, registry: Registry, row: Ints, orbit: Ints, step
             _canonicalise(dynamics, row, orbit)
             ghost[TARGET] = _number(dynamics, registry, row, t)
             cursor[GHOSTS] += 1
-        elif shape == cursor[SHAPES] or lives[shape, BIRTH] > t:
+        elif t == horizon or shape == cursor[SHAPES] or lives[shape, BIRTH] > t:
             cursor[ROUND] += 1
+        elif shape == len(registry.children):
+            return
         else:
             cursor[EXPANDED] += 1
-            if t == horizon or lives[shape, DEATH] < t:
+            if lives[shape, DEATH] < t:
                 continue
             parent, increments = rows[shape], dynamics.increments[rows[shape, 0]]
             until = min(lives[shape, DEATH] + 1, horizon)

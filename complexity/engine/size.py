@@ -14,7 +14,7 @@ import numpy as np
 from complexity import limits
 from complexity.arrays import Floats
 from complexity.engine.budget import Budget
-from complexity.engine.exploration import Exploration, bytes_per_shape
+from complexity.engine.exploration import Exploration, graph_bytes
 from complexity.engine.graph import StateGraph
 from complexity.engine.reductions import Dynamics
 from complexity.errors import LimitError
@@ -134,13 +134,12 @@ class Forecast:
         levels = 1 + dynamics.rise * (rounds - reach * (comparators - 1) / comparators)
         spacing = (horizon + 1) / len(rounds)
         if dynamics.period > dynamics.horizon:
-            shapes = layers.sum() * spacing
+            shapes, parents = layers.sum() * spacing, layers[:-1].sum() * spacing
         else:  # with the ghosts just past the widest layer
-            shapes = (
-                dynamics.period * count(rounds[-1:], np.minimum(reach.max(keepdims=True) + 1, horizon))[0]
-            )
+            ages = np.array([horizon, horizon - 1.0])
+            shapes, parents = dynamics.period * count(ages, np.minimum(reach.max() + 1, ages))
         places = shapes * (1 + dynamics.rise * horizon / comparators * (2 if dynamics.spread > 0 else 1))
-        memory = shapes * bytes_per_shape(dynamics) + 48 * (places - shapes) + 64 * horizon
+        memory = graph_bytes(dynamics, shapes, parents) + 48 * (places - shapes) + 64 * horizon
         return Size(float((layers * levels).sum() * spacing), float(memory), float(places))
 
 

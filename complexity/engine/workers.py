@@ -50,8 +50,11 @@ def _new_worker(account: int, step: Step, moves: int, channels: int) -> Worker:
 class Crew(AbstractContextManager["Crew"]):
     """Workers that take `values` back from one round to an earlier one, and account for the error."""
 
-    def __init__(self, graph: StateGraph, step: Step, shift: float, channels: int, budget: Budget) -> None:
+    def __init__(
+        self, graph: StateGraph, step: Step, shift: float, channels: int, budget: Budget, stage: str
+    ) -> None:
         self._layout, self._step, self._budget = graph.layout, step, budget
+        self.channels, self._stage = channels, stage
         moves = self._layout.children.shape[1]
         spans = np.diff(self._layout.spans, axis=1)[:-1, 0]
         parts = np.clip(graph.layer_sizes[:-1] * moves // _TICKET, 1, np.maximum(spans, 1))
@@ -83,12 +86,12 @@ class Crew(AbstractContextManager["Crew"]):
         counters[DRAWN] = counters[FINISHED] = tickets[t]
         counters[OPEN] = tickets[t - 1]
 
-    def run(self, start: int, stop: int, stops: Floats, stage: str) -> None:
+    def run(self, start: int, stop: int, stops: Floats) -> None:
         """Go from layer `start` to layer `stop`."""
         tickets, counters, _ = self._schedule
         while counters[DRAWN] < tickets[stop]:
             began, drawn = time.perf_counter(), int(counters[DRAWN])
-            self._budget.report(stage, drawn / tickets[0])
+            self._budget.report(self._stage, drawn / tickets[0])
             end = min(drawn + self._batch, int(tickets[stop]))
             helpers = self._workers[1:] if end - drawn > 4 else []
             jobs = [self._pool.submit(self._work, worker, stops, start - 1, end) for worker in helpers]

@@ -1,0 +1,90 @@
+"""Payoffs as a sweep holds them: `(payoff - origin) / scale`, within a bounded range.
+
+Where the shift is dropped, a payoff is taken less its linear part in the mean loss tally, and each
+move pays that part as it is made.
+
+A sweep's rounding error follows the largest value in a layer, so payoffs that cannot matter are
+raised to a floor. The adversary can force any leaf, and under best play it reaches only leaves whose
+payoff is within `2 n reach` of the largest; a floor deeper than that changes nothing.
+"""
+
+import math
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+
+from complexity.arrays import ROUNDOFF, Floats, Ints
+from complexity.engine.budget import Budget
+from complexity.engine.graph import StateGraph
+from complexity.engine.payoff import Payoff, Sums
+from complexity.engine.sweep_kernels import reach_forward
+
+_WIDE = 16  # payoffs that spread over more depths than this are given a floor
+
+
+class Irregular(Exception):
+    """Some payoff is undefined or far from the rest, so it matters which states are reachable."""
+
+
+class Batch(NamedTuple):
+    states: Ints
+    rounds: Ints
+    values: Floats  # [channel, state]
+
+
+class Leaves:
+    def __init__(self, graph: StateGraph, payoff: Payoff, scale: float, shift: float, reach: float) -> None:
+        self._graph, self._payoff, self._scale, self._shift = graph, payoff, scale, shift
+        self.depth = 2.01 * graph.horizon * reach + 2
+        self.origin: float | None = None  # after a survey, an upper bound on the largest payoff
+        self.certain: float | None = None  # after a survey, a lower bound on it
+        self.doubt = 0.0  # how far a value that matters may be above the true one
+
+    def batches(self, rounds: range, channels: int) -> Iterator[Batch]:
+        """Upper bounds on the payoffs of the live states of these rounds, in their order."""
+        for states, sums in self._graph.live(rounds):
+            lower, upper = self._bounds(sums)
+            if self.origin is None:
+                self.origin = float(upper.max())
+            with np.errstate(over="ignore", invalid="ignore"):
+                lower, upper = (lower - self.origin) / self._scale, (upper - self.origin) / self._scale
+            if self.certain is not None:  # whatever is undefined or above the origin is unreachable
+                reachable = upper <= 0
+                lower, upper = (np.where(reachable, np.fmax(end, -self.depth), 0) for end in (lower, upper))
+            elif not (upper.max() <= _WIDE * self.depth and lower.min() >= -_WIDE * self.depth):
+                raise Irregular
+            slack = 4 * ROUNDOFF * max(upper.max(), -lower.min())  # for the roundings just above
+            self.doubt = max(self.doubt, float((upper - lower).max() + 2 * slack))
+            values = [upper + slack, *([self._payoff.slopes(sums)] if channels > 1 else [])]
+            yield Batch(states, sums.rounds, np.array(values))
+
+    def _bounds(self, sums: Sums) -> tuple[Floats, Floats]:
+        lower, upper = self._payoff.bounds(sums)
+        if not self._shift:
+            return lower, upper
+        losses = sums.own[:, 0]
+        linear = sum(losses.T) * (self._shift * self._scale / losses.shape[1])
+        with np.errstate(over="ignore"):
+            below, above = (8 * ROUNDOFF * (np.fmin(np.abs(end), 1e308) + np.abs(linear)) for end in (lower, upper))
+            return lower + linear - below, upper + linear + above
+
+    def survey(self, budget: Budget) -> None:
+        """Bound the largest payoff over the states that play can reach; refuse if one has none."""
+        graph, least, most = self._graph, -math.inf, -math.inf
+        reached = np.zeros((2, graph.size), bool)
+        reached[0, 0] = True
+        for t in range(1, graph.horizon + 1):
+            budget.report("checking states", t / graph.horizon)
+            reached[t % 2, graph.extent(t)] = False
+            reach_forward(graph.layout, t - 1, reached[1 - t % 2], reached[t % 2])
+            for states, sums in graph.live(range(t, t + (self._payoff.anytime or t == graph.horizon))):
+                budget.report("checking states", t / graph.horizon)
+                real: Ints = np.flatnonzero(reached[t % 2, states])
+                if not len(real):
+                    continue
+                lower, upper = self._bounds(sums.take(real))
+                if len(undefined := real[~(upper < math.inf)]):
+                    self._payoff.refuse(sums.take(undefined[:1]), graph.dynamics.collapsed)
+                least, most = max(least, float(lower.max())), max(most, float(upper.max()))
+        self.origin, self.certain, self.doubt = most, least, 0.0
