@@ -44,15 +44,16 @@ class Adversary:
         comparator = f"{self.game.comparator_noun} {self.comparator}"
         paragraphs = [
             paragraph(
-                f"The adversary draws each round's {self.game.outcome_noun} at random, with odds that depend on "
-                f"the rounds so far. It opens with {', or '.join(opening)}. A typical losing sequence:"
+                f"The adversary draws each round's {self.game.outcome_noun} at random, with odds that "
+                f"depend on the rounds so far. It opens with {', or '.join(opening)}. "
+                "A typical losing sequence:"
             ),
             paragraph("  " + "  ".join(steps), indent=2).replace("\xa0", " "),
             paragraph(
-                f"After round {rounds} the best learner has lost {near(self.learner_loss)} and {comparator} has "
-                f"lost {near(self.comparator_loss)}. That is a regret of {near(self.regret)}, where the rate "
-                f"promised {comparator} at most {near(self.rate)}. No learner does better against this "
-                "adversary on average."
+                f"After round {rounds} the best learner has lost {near(self.learner_loss)} and {comparator} "
+                f"has lost {near(self.comparator_loss)}. That is a regret of {near(self.regret)}, where the "
+                f"rate promised {comparator} at most {near(self.rate)}. No learner does better against "
+                "this adversary on average."
             ),
         ]
         return "\n".join(paragraphs)

@@ -35,7 +35,7 @@ class Evaluator(ABC, Generic[V]):
     def __init__(self, comparators: int, known: Mapping[Expr, V]) -> None:
         self.comparators = comparators
         self.given = dict(known)
-        self._values = dict(known)
+        self._values: dict[Expr, V] = dict(known)
 
     @abstractmethod
     def constant(self, node: Expr) -> V:

@@ -24,8 +24,8 @@ class HistoryPayoff(RatePayoff):
         moves = game.finite.moves
         if horizon > longest_history(game):
             raise LimitError(
-                f"A rate that is a Python function needs one state for each of the {moves}^{horizon} histories. "
-                f"The largest horizon that fits is {longest_history(game)}; a formula goes much further."
+                f"A rate that is a Python function has {moves}^{horizon} states, one for each history. "
+                f"The largest horizon that fits is {longest_history(game)}; a formula goes further."
             )
         digits = (moves ** np.arange(horizon))[:, None, None, None] * np.arange(moves)[:, None]
         shared, own = (np.repeat(table, horizon, axis=0) for table in (self.tallies.shared, self.tallies.own))

@@ -42,7 +42,7 @@ class Interval:
 
     @property
     def infinite(self) -> Mask:
-        return (self.lo == np.inf) | (self.hi == -np.inf)
+        return np.asarray((self.lo == np.inf) | (self.hi == -np.inf))
 
     def arranged(self, arrange: Callable[[Floats], Floats]) -> "Interval":
         return Interval(arrange(self.lo), arrange(self.hi))
@@ -174,7 +174,7 @@ class Intervals(Evaluator[Interval]):
         if node.is_Rational:
             return Interval.between(*enclose(nodes.fraction(node)))
         value = np.asarray(float(node) if node.is_number else np.nan)
-        return _widened(value, np.asarray(node not in (S.Pi, S.Exp1)))
+        return _widened(value, np.asarray(False)) if node in (S.Pi, S.Exp1) else Interval(value, value)
 
     def integers(self, values: Ints) -> Interval:
         floats = np.asarray(values, float)

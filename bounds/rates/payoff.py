@@ -113,8 +113,8 @@ class RatePayoff:
             if isinstance(value, Fraction)
         ]
         raise UndefinedRate(
-            f"The rate {excerpt(self.rate)} {problem} for {self.game.comparator_noun} {comparator} after round "
-            f"{sums.rounds[0]}, in the state with {excerpt(', '.join(facts), 300)}"
+            f"The rate {excerpt(self.rate)} {problem} for {self.game.comparator_noun} {comparator} "
+            f"after round {sums.rounds[0]}, in the state with {excerpt(', '.join(facts), 300)}"
             f"{' (all losses up to a common shift)' * shifted}."
         )
 
@@ -136,10 +136,10 @@ class RatePayoff:
 
 def _least(values: Floats) -> Floats:
     """Over comparators. numpy is slow along a short last axis."""
-    return reduce(np.minimum, values.T) if values.shape[1] < 16 else values.min(axis=1)
+    return np.asarray(reduce(np.minimum, values.T) if values.shape[1] < 16 else values.min(axis=1))
 
 
 def _spelled(values: Floats) -> str:
-    if values.ndim == 1 and len(set(values.tolist())) == 1:
+    if values.ndim == 1 and len(np.unique(values)) == 1:
         return f"{values[0]:g}"
     return f"[{', '.join(f'{value:g}' if np.ndim(value) == 0 else str(value.tolist()) for value in values)}]"

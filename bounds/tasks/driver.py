@@ -81,9 +81,9 @@ def caveats(method: Minimax, is_open: bool) -> list[str]:
     if is_open and not method.is_exact:
         stopped = f" Refining the grid stopped at {method.stopped_by}." * bool(method.stopped_by)
         notes.append(
-            "The formula does not show that the rate is concave in the losses, so a grid of losses can refute "
-            f"it but not prove it.{stopped} A finer grid might refute more; experts(K, levels=m) gives a full "
-            "answer on one grid; a concave rate below this one could prove it."
+            "The formula does not show that the rate is concave in the losses, so a grid of losses can "
+            f"refute it but not prove it.{stopped} A finer grid might refute more; experts(K, levels=m) "
+            "gives a full answer on one grid; a concave rate below this one could prove it."
         )
     return notes
 

@@ -73,7 +73,7 @@ class Tightening(Result):
         if self.status == Status.SCANNED and self.achievable:
             return f"The rate is achievable for the values of {name} that were tried {self._stretches()}."
         if self.upper - self.lower <= 1e-5 * self.lower:
-            return f"The least {name} that works is {near(self.value)}. The rate is achievable at {up(self.upper)}."
+            return f"The least {name} is {near(self.value)}. The rate is achievable at {up(self.upper)}."
         refuted = f"is not achievable at {name} = {down(self.lower)}, and " * (self.lower > 0)
         proved = (
             f"is achievable at {name} = {up(self.upper)}"

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from complexity.arrays import Indices, Ints
+from complexity.arrays import Indices, Ints, Mask
 from complexity.engine import shape_kernels as kernels
 from complexity.engine.reductions import Dynamics
 from complexity.engine.shape_kernels import BIRTH, DEATH, EXPANDED, GHOSTS, HASHED, ROUND, SHAPES, Registry
@@ -14,7 +14,7 @@ from complexity.engine.shape_kernels import BIRTH, DEATH, EXPANDED, GHOSTS, HASH
 def graph_bytes(dynamics: Dynamics, shapes: float, parents: float) -> float:
     """For each shape its row, life, hash slots and values, and for each parent its children."""
     _, moves, columns = dynamics.increments.shape
-    return 1.25 * (shapes * (8 * columns + 160) + parents * 4 * moves)
+    return 1.25 * float(shapes * (8 * columns + 160) + parents * 4 * moves)
 
 
 class Exploration:
@@ -27,6 +27,7 @@ class Exploration:
             rows=np.empty((0, columns), np.int64),
             lives=np.empty((0, 4), np.int64),
             children=np.empty((0, moves), np.uint32),
+            cuts=np.empty((0, moves)),
             slots=np.empty(0, np.uint32),
             ghosts=np.empty((0, 4), np.int64),
             due=np.zeros(dynamics.horizon + 1, np.int64),
@@ -52,6 +53,13 @@ class Exploration:
         return self.registry.children[: self.registry.cursor[EXPANDED]]
 
     @property
+    def are_brief(self) -> Mask:
+        """[parent]: whether its children were clipped as they were found."""
+        dynamics, count = self.dynamics, len(self.children)
+        births, last = self.births[:count], np.minimum(self.deaths[:count], dynamics.horizon - 1)
+        return np.asarray((births <= last) & (last < births + dynamics.period) & (dynamics.spread >= 0))
+
+    @property
     def ghosts(self) -> Ints:
         return self.registry.ghosts[: self.registry.cursor[GHOSTS]]
 
@@ -65,7 +73,11 @@ class Exploration:
 
     @property
     def memory(self) -> float:
-        return graph_bytes(self.dynamics, self.shapes, len(self.children)) + 2 * self.ghosts.nbytes
+        return (
+            graph_bytes(self.dynamics, self.shapes, len(self.children))
+            + 8 * self.children.shape[1] * int(self.are_brief.sum())
+            + 2 * self.ghosts.nbytes
+        )
 
     def advance(self, work: float) -> None:
         """Do about so many operations on single tallies; each takes a few nanoseconds."""
@@ -75,17 +87,23 @@ class Exploration:
         while work > 0 and not self.done:
             self._make_room(moves)
             before = cursor.copy()
-            kernels.explore(self.dynamics, self.registry, row, self.orbit, int(work / shape_cost) + 1)
+            kernels.explore(
+                self.dynamics, self.registry, row, self.orbit, int(min(work / shape_cost, 1e9)) + 1
+            )
             rounds, shapes, expanded, ghosts, _ = (cursor - before).tolist()
             work -= expanded * shape_cost + (rounds + shapes + ghosts) * other_cost
 
     def _make_room(self, moves: int) -> None:
-        rows, lives, children, slots, ghosts, due, cursor = self.registry
+        rows, lives, children, cuts, slots, ghosts, due, cursor = self.registry
         rows, lives = (_with_room(array, self.shapes, moves + 1) for array in (rows, lives))
         if len(slots) < 2 * len(rows):
             slots, cursor[HASHED] = np.zeros(2 * len(rows), np.uint32), 0
         children, ghosts = _with_room(children, cursor[EXPANDED], 1), _with_room(ghosts, cursor[GHOSTS], 1)
-        self.registry = Registry(rows, lives, children, slots, ghosts, due, cursor)
+        if self.dynamics.spread >= 0 and len(cuts) < len(children):
+            rows_cut = np.flatnonzero(self.are_brief)
+            cuts, old = np.zeros(children.shape), cuts
+            cuts[rows_cut] = old[rows_cut]
+        self.registry = Registry(rows, lives, children, cuts, slots, ghosts, due, cursor)
 
 
 def _with_room(array: NDArray[Any], used: int, more: int) -> NDArray[Any]:

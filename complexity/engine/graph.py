@@ -21,17 +21,19 @@ _BATCH = 2**17  # tallies in one batch of states
 
 # Columns of `Layout.segments`. A segment is a stretch of states; in round t it has
 # min(LENGTH, rise * t + ROOM) of them. In a RUN, the children of each are those of the last plus 1.
-START, LENGTH, ROOM, SHAPE, RUN, FIRST_ROUND, LAST_ROUND = range(7)
+# If HAS_CUTS, its children's values need the offsets of `edge_cuts`.
+START, LENGTH, ROOM, SHAPE, RUN, HAS_CUTS, FIRST_ROUND, LAST_ROUND = range(8)
 
 
 class Layout(NamedTuple):
     """The graph as the sweep's kernels read it."""
 
     children: Indices  # [shape, move]: the state that level 0 leads to
-    segments: Ints  # [segment, 7]
+    edge_cuts: Floats  # [shape, move]: how far clipping lowered the child's loss tallies, in all
+    segments: Ints  # [segment, 8]
     spans: Ints  # [round, 2]: the segments that may be live in it
     ghosts: Ints  # [ghost, 3]: its first state, that of its target, and how many
-    cuts: Floats  # [ghost]: how far clipping lowered the mean loss tally
+    cuts: Floats  # [ghost]: how far clipping lowered its loss tallies, in all
     ghost_spans: Ints  # [round + 1]
     rise: int
     period: int
@@ -128,7 +130,7 @@ class StateGraph:
         return np.flatnonzero(is_live) + first
 
     def locate(self, t: int, rows: Ints) -> tuple[Ints, Floats]:
-        """The states of rows of true sums after round t, and how far clipping lowered their means."""
+        """The states of rows of true sums after round t, and how far clipping lowered their losses."""
         dynamics, exploration = self.dynamics, self._exploration
         rows = rows - t // dynamics.period * dynamics.drift
         found = np.empty((len(rows), 3), np.int64)
@@ -136,7 +138,7 @@ class StateGraph:
         shapes, shifts, cuts = found.T
         if shapes.min() < 0:
             raise AssertionError(f"a reachable state is missing from round {t} of the graph")
-        return self._starts[shapes] + shifts * bool(dynamics.rise), cuts / len(dynamics.links)
+        return self._starts[shapes] + shifts * bool(dynamics.rise), cuts.astype(float)
 
     @cached_property
     def layout(self) -> Layout:
@@ -158,10 +160,11 @@ class StateGraph:
         counts = dynamics.rise * ghosts[:, GHOST_ROUND] + self._room[ghosts[:, GHOST]]
         return Layout(
             children=children,
+            edge_cuts=self._exploration.registry.cuts,
             segments=segments,
             spans=spans,
             ghosts=np.column_stack([self._starts[ghosts[:, GHOST]], self._starts[ghosts[:, TARGET]], counts]),
-            cuts=ghosts[:, CUT] / len(dynamics.links),
+            cuts=ghosts[:, CUT].astype(float),
             ghost_spans=np.searchsorted(ghosts[:, GHOST_ROUND], np.arange(self.horizon + 2)),
             rise=dynamics.rise,
             period=dynamics.period,
@@ -170,15 +173,15 @@ class StateGraph:
     def _segments(self, children: Indices) -> Ints:
         """Cut the shapes that have children into segments."""
         births, deaths = self._births[: len(children)], self._deaths[: len(children)]
-        expanded = deaths >= births
+        expanded, has_cuts = deaths >= births, self._exploration.are_brief & self.dynamics.collapsed
         if self.dynamics.rise:
             firsts = np.arange(len(expanded))
             in_run = np.ones_like(expanded)
         else:
-            joined = expanded[1:] & expanded[:-1]  # each shape with the one before it
+            joined = expanded[1:] & expanded[:-1] & (has_cuts[1:] == has_cuts[:-1])  # with the one before
             if self.dynamics.period > 1:
                 joined &= births[1:] == births[:-1]
-            follows = joined.copy()
+            follows = joined & ~has_cuts[1:]
             shape_kernels.keep_runs(children, follows)
             runs = np.concatenate([[0], np.cumsum(~follows)])
             in_run = (np.bincount(runs) >= _SHORTEST_RUN)[runs]
@@ -188,5 +191,7 @@ class StateGraph:
         lengths = np.diff(self._starts[np.append(firsts, len(expanded))])
         room = self._room[firsts] if self.dynamics.rise else lengths
         lives = births[firsts], np.maximum.reduceat(deaths, firsts)
-        segments = np.column_stack([self._starts[firsts], lengths, room, firsts, in_run[firsts], *lives])
+        segments = np.column_stack(
+            [self._starts[firsts], lengths, room, firsts, in_run[firsts], has_cuts[firsts], *lives]
+        )
         return np.ascontiguousarray(segments[expanded[firsts]])

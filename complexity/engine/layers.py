@@ -29,7 +29,7 @@ class Layers:
             if t not in self._kept:
                 self._fill(t)
             layer = self._kept[t]
-        return layer[states - self._sweep.graph.extent(t).start] + self._sweep.shift * cuts
+        return np.asarray(layer[states - self._sweep.graph.extent(t).start] + self._sweep.shift * cuts)
 
     def _fill(self, t: int) -> None:
         self._kept = {later: layer for later, layer in self._kept.items() if later > t}

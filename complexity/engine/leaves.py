@@ -34,6 +34,8 @@ class Batch(NamedTuple):
 
 
 class Leaves:
+    """`shift` is that linear part, on the scale, for each unit of each loss tally."""
+
     def __init__(self, graph: StateGraph, payoff: Payoff, scale: float, shift: float, reach: float) -> None:
         self._graph, self._payoff, self._scale, self._shift = graph, payoff, scale, shift
         self.depth = 2.01 * graph.horizon * reach + 2
@@ -64,9 +66,11 @@ class Leaves:
         if not self._shift:
             return lower, upper
         losses = sums.own[:, 0]
-        linear = sum(losses.T) * (self._shift * self._scale / losses.shape[1])
+        linear = sum(losses.T) * (self._shift * self._scale)
         with np.errstate(over="ignore"):
-            below, above = (8 * ROUNDOFF * (np.fmin(np.abs(end), 1e308) + np.abs(linear)) for end in (lower, upper))
+            below, above = (
+                8 * ROUNDOFF * (np.fmin(np.abs(end), 1e308) + np.abs(linear)) for end in (lower, upper)
+            )
             return lower + linear - below, upper + linear + above
 
     def survey(self, budget: Budget) -> None:

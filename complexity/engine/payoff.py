@@ -42,11 +42,11 @@ class Tallies:
 
     @property
     def moves(self) -> int:
-        return self.next_memory.shape[1]
+        return len(self.next_memory[0])
 
     @property
     def comparators(self) -> int:
-        return self.own.shape[-1]
+        return int(self.own.shape[-1])
 
     def along(self, moves: Ints) -> Sums:
         """The state after each round of one sequence."""

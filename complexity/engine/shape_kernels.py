@@ -2,13 +2,14 @@
 
 A shape is *live* from its birth to its death, the last round in which clipping leaves it alone.
 A dead shape that a live one can still lead to is a *ghost*: its value is that of its clipped self.
+A *brief* shape, which moves on in one round only, leads straight to clipped children instead.
 """
 
 from typing import NamedTuple
 
 import numpy as np
 
-from complexity.arrays import Indices, Ints, Mask
+from complexity.arrays import Floats, Indices, Ints, Mask
 from complexity.engine.intrinsics import keep_loops_plain
 from complexity.engine.reductions import Dynamics
 from complexity.jit import kernel, subkernel
@@ -31,6 +32,7 @@ class Registry(NamedTuple):
     rows: Ints  # [shape, column]
     lives: Ints  # [shape, 4]
     children: Indices  # [shape, move], for those born before the last round
+    cuts: Floats  # [shape, move]: for a brief shape, the total by which clipping lowered the child
     slots: Indices  # a hash table of shape numbers plus 1; its length is a power of two
     ghosts: Ints  # [ghost, 4]
     due: Ints  # [round]: the head of its queue of ghosts
@@ -220,9 +222,13 @@ def explore(dynamics: Dynamics, registry: Registry, row: Ints, orbit: Ints, step
                 continue
             parent, increments = rows[shape], dynamics.increments[rows[shape, 0]]
             until = min(lives[shape, DEATH] + 1, horizon)
+            is_brief = t + dynamics.period >= until
             for move in range(moves):
                 for column in range(len(row)):
                     row[column] = parent[column] + increments[move, column]
+                cut = _clip(dynamics, row, t + 1) if is_brief else 0
+                if cut:
+                    registry.cuts[shape, move] = cut
                 _canonicalise(dynamics, row, orbit)
                 # Neighbours mostly have neighbouring children, which saves a trip to the hash table.
                 child = registry.children[u(max(shape - 1, 0)), move] + 1

@@ -55,7 +55,7 @@ def new_simplex(tilts: Floats, most_slots: int = 2**13) -> Simplex:
         inverse=aligned_zeros(slots + 1, rows, padded(rows + 1)),
         floor=np.zeros(slots + 1),
         keys=np.zeros(slots + 1, np.int64),
-        hashes=np.random.default_rng(0).integers(2**62, size=columns.shape[1]),
+        hashes=np.random.default_rng(0).integers(2**62, size=int(columns.shape[1])),
         prices=aligned_zeros(padded(rows + 1)),
         reduced=aligned_zeros(columns.shape[1]),
         direction=aligned_zeros(rows),

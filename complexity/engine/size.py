@@ -52,7 +52,7 @@ def build_graph(dynamics: Dynamics, budget: Budget) -> StateGraph:
     graph = StateGraph(exploration)
     size = _measure(graph)
     if (measured and not size.fits(budget)) or size.places > _MOST_PLACES:
-        shorter = _largest(horizon - 1, lambda rounds: _fits_when_built(dynamics, rounds, budget))
+        shorter = _largest(horizon - 1, lambda rounds: _size_when_built(dynamics, rounds).fits(budget))
         _refuse(horizon, size, shorter, budget)
     return graph
 
@@ -69,10 +69,10 @@ def _measure(graph: StateGraph) -> Size:
     return Size(graph.states, graph.memory, graph.size)
 
 
-def _fits_when_built(dynamics: Dynamics, horizon: int, budget: Budget) -> bool:
+def _size_when_built(dynamics: Dynamics, horizon: int) -> Size:
     exploration = Exploration(dynamics._replace(horizon=horizon))
     exploration.advance(math.inf)
-    return _measure(StateGraph(exploration)).fits(budget)
+    return _measure(StateGraph(exploration))
 
 
 def _largest(horizon: int, fits: Callable[[int], bool]) -> int:
@@ -110,21 +110,31 @@ class Forecast:
             layers[t] += layers[t - dynamics.period]
         self._logs = np.log(layers)
         self._extrapolate = _growth_law(self._logs, may_double=dynamics.period > dynamics.horizon)
+        self._leeway, self._bytes_per_state = 1.0, 0.0
+        if dynamics.spread > 0 and not dynamics.rise and known > 2:
+            clipped = _size_when_built(dynamics, known)
+            self._leeway = _crossing(lambda leeway: self.size(known, leeway).states - clipped.states, 1, 30)
+            # Where clipped shapes do not recur, memory follows the states and not the widest layer.
+            self._bytes_per_state = max(clipped.memory - 1.1 * self.size(known).memory, 0) / clipped.states
 
     def _log_layer(self, rounds: Floats) -> Floats:
         known = len(self._logs) - 1
         inside = np.interp(rounds, np.arange(known + 1), self._logs)
         return np.where(rounds <= known, inside, self._extrapolate(np.maximum(rounds, known)))
 
-    def size(self, horizon: int) -> Size:
+    def size(self, horizon: int, leeway: float | None = None) -> Size:
         dynamics, comparators = self._dynamics, len(self._dynamics.links)
         rounds = np.linspace(0, horizon, min(horizon, 400) + 1)
-        # Clipping bounds the gaps between losses as if no more rounds had passed than are left.
+        # Clipping bounds the gaps between losses as if no more rounds had passed than are left,
+        # times a leeway that is fitted to a short game.
         share, reach = 0.0, rounds
         if dynamics.spread > 0:
             others = dynamics.increments.shape[2] - 1 - comparators + (not dynamics.shifted)
             share = (comparators - 1) / (comparators - 1 + others)
-            reach = np.minimum(rounds, horizon - rounds + dynamics.margins.max() / dynamics.spread)
+            reach = np.minimum(
+                rounds,
+                (leeway or self._leeway) * (horizon - rounds) + dynamics.margins.max() / dynamics.spread,
+            )
 
         def count(age: Floats, gaps: Floats) -> Floats:
             logs = (1 - share) * self._log_layer(age) + share * self._log_layer(gaps)
@@ -140,7 +150,8 @@ class Forecast:
             shapes, parents = dynamics.period * count(ages, np.minimum(reach.max() + 1, ages))
         places = shapes * (1 + dynamics.rise * horizon / comparators * (2 if dynamics.spread > 0 else 1))
         memory = graph_bytes(dynamics, shapes, parents) + 48 * (places - shapes) + 64 * horizon
-        return Size(float((layers * levels).sum() * spacing), float(memory), float(places))
+        states = float((layers * levels).sum() * spacing)
+        return Size(states, float(1.4 * memory + self._bytes_per_state * states), float(places))
 
 
 def _growth_law(logs: Floats, may_double: bool) -> Callable[[Floats], Floats]:

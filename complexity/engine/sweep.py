@@ -44,16 +44,16 @@ class Sweep:
     ) -> None:
         self.graph, self.budget, self._anytime, self._scale = graph, budget, payoff.anytime, scale
         self.shift, self.rewards, self._shift_error = 0.0, np.zeros(payoff.tallies.moves), 0.0
+        largest_cut = 0.0  # a gap grows by at most the spread in a round, and its limit falls by as much
         if graph.dynamics.collapsed and payoff.invariances.shift:
             low, high = payoff.invariances.shift
             steps = payoff.tallies.own[0, 0, :, 0]
-            self.shift, self.rewards = low / scale, -low / scale * steps.mean(axis=1)
+            self.shift, self.rewards = low / scale / steps.shape[1], -low / scale * steps.mean(axis=1)
             largest = float(np.abs(steps).max()) * graph.horizon
             self._shift_error = (high - low + 8 * ROUNDOFF * abs(low)) / scale * largest
+            largest_cut = 2 * abs(low) / scale * max(graph.dynamics.spread, 0)
         step = make_step(self.rewards)
-        self._step = step._replace(
-            reach=float(step.reach + abs(self.shift) * graph.layout.cuts.max(initial=0))
-        )
+        self._step = step._replace(reach=float(step.reach + largest_cut))
         self._leaves = Leaves(graph, payoff, scale, self.shift, self._step.reach)
 
     def value(self, with_slope: bool = False) -> Value:

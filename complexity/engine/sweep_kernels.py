@@ -14,7 +14,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from complexity.arrays import ROUNDOFF, Floats, Indices, Ints, Mask
-from complexity.engine.graph import FIRST_ROUND, LAST_ROUND, LENGTH, ROOM, RUN, SHAPE, START, Layout
+from complexity.engine.graph import FIRST_ROUND, HAS_CUTS, LAST_ROUND, LENGTH, ROOM, RUN, SHAPE, START, Layout
 from complexity.engine.intrinsics import (
     LANES,
     add_to_counter,
@@ -65,7 +65,7 @@ class Schedule(NamedTuple):
 class Values(NamedTuple):
     layers: Floats  # [t % 2, channel, state]
     hints: NDArray[np.uint16]  # [t % 2, state * points + point]: the slot of the basis that solved it
-    shift: float  # what a ghost gains for each unit of its cut
+    shift: float  # what a clipped state gains for each unit of its cut
 
 
 @subkernel
@@ -111,6 +111,19 @@ def _gather_by_state(
                 children, gains = layout.children[u(shape)], games[u((at + i - skip) * points + point)]
                 for y in range(outcomes):
                     gains[y] = later[u(children[u(first + y)] + level)] + rewards[point, y]
+
+
+@subkernel
+def _add_cuts(cuts: Floats, shift: float, step: Step, worker: Worker, at: int) -> None:
+    _, points, outcomes = step.rewards.shape
+    for i in range(len(cuts)):
+        for move in range(cuts.shape[1] if not points else 0):
+            worker.by_move[0, move, u(at + i)] += shift * cuts[i, move]
+        for point in range(points):
+            for y in range(outcomes):
+                worker.by_state[0, u((at + i) * points + point), y] += (
+                    shift * cuts[i, u(point * outcomes + y)]
+                )
 
 
 @subkernel
@@ -260,6 +273,9 @@ def _solve_segments(
                 else:
                     rewards, games = step.rewards[channel], worker.by_state[channel]
                     _gather_by_state(layout, segment, skip, taken, later[channel], rewards, games, count)
+            if segment[HAS_CUTS]:
+                first = segment[SHAPE] + skip
+                _add_cuts(layout.edge_cuts[first : first + taken], values.shift, step, worker, count)
             worker.pieces[u(pieces), 0], worker.pieces[u(pieces), 1] = segment[START] + skip, taken
             count, pieces, skip = count + taken, pieces + (taken > 0), skip + taken
             if skip == length:

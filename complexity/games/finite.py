@@ -82,8 +82,8 @@ class FiniteGame:
         before, after = np.argsort(labels, kind="stable")
         if not np.array_equal(labels[0, before], labels[1, after]):
             return None
-        image = np.empty_like(before)
+        image: Ints = np.empty_like(before)
         image[after] = before
         if self.predictions is None:
             return image
-        return (image[:, None] * self.outcomes + np.arange(self.outcomes)).ravel()
+        return np.add.outer(image * self.outcomes, np.arange(self.outcomes)).ravel()

@@ -258,13 +258,13 @@ class Supervised(Game):
         return exact_list(outcome, "an outcome")[0]
 
     def _own_loss(self, outcome: Outcome, decision: Floats | float, losses: Floats) -> float:
-        return float(abs(decision - float(outcome[1])))
+        return abs(float(decision) - float(exact(outcome[1], "A label")))
 
     def decision(self, weights: Floats) -> float:
         return float(weights @ [float(label) for label in self.labels])
 
     def __repr__(self) -> str:
-        labels = [f"labels={spell_all(self.labels)}"] * (self.labels != (0, 1))
+        labels = [f"labels={spell_all(self.labels)}"] * (self.labels != (Fraction(0), Fraction(1)))
         return self._spelled("supervised", repr(self.functions), *labels)
 
 

@@ -58,11 +58,12 @@ def _is_label(cell: str) -> bool:
 
 
 def _rows(text: str, separator: str) -> list[_Row]:
+    text = re.sub(r"(?m)^# .*", "", text)
     if separator == " ":
         text = re.sub(r"(?m)^ +| +$", "", text)
     reader = csv.reader(io.StringIO(text), delimiter=separator, skipinitialspace=True)
     rows = (_Row(reader.line_num, [cell.strip() for cell in cells]) for cells in reader)
-    return [row for row in rows if any(row.cells) and not row.cells[0].startswith("# ")]
+    return [row for row in rows if any(row.cells)]
 
 
 def _split(text: str) -> list[_Row]:
@@ -109,18 +110,22 @@ def _body(rows: list[_Row]) -> tuple[list[_Row], list[_Row]]:
     if not numeric:
         raise InputError("found no numbers. Save the table as CSV in UTF-8.")
     width = Counter(len(row.cells) for row in reversed(numeric)).most_common(1)[0][0]
-    start = rows.index(numeric[0])
-    while start < len(rows) - 1 and _is_heading(rows[start].cells, width):
+    start = 0
+    while start < len(rows) - 1 and _is_heading(rows[start].cells, rows[start + 1].cells, width):
         start += 1
     return rows[:start], rows[start:]
 
 
-def _is_heading(cells: list[str], width: int) -> bool:
-    """Whether a row above the data has no numbers, is a title with one, or numbers the columns."""
+def _is_heading(cells: list[str], below: list[str], width: int) -> bool:
+    """Whether a row above the data has no numbers, is a title with some, or numbers the columns."""
     filled = [cell for cell in cells if cell]
-    numbers = sum(map(_is_number, filled))
-    title = _is_label(filled[0]) and numbers == 1 and len(filled) < width - 1
-    return not numbers or title or (bool(_LABEL_HEADING.fullmatch(cells[0])) and _counts_up(cells[1:], 2))
+    is_short = len(filled) < width - 1 or not any(map(_is_number, below))
+    numbers_columns = bool(_LABEL_HEADING.fullmatch(cells[0])) and _counts_up(cells[1:], 2)
+    return (
+        not any(map(_is_number, filled))
+        or (_is_label(filled[0]) and is_short and len(filled) < width)
+        or numbers_columns
+    )
 
 
 def _label_columns(header: list[str] | None, body: list[_Row]) -> int:

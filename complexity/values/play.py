@@ -57,7 +57,7 @@ class Policy:
             if self._dynamics.collapsed:
                 rows[:, self._dynamics.loss_columns] -= rows[:, self._dynamics.own_at, None].copy()
             first, labels = label_rows(rows)
-            chances = np.bincount(labels, chances)
+            chances = np.bincount(labels, chances).astype(float)
             rows, chances = rows[first[chances > _NEGLIGIBLE]], chances[chances > _NEGLIGIBLE]
         return Position(position.rounds + 1, rows, chances)
 

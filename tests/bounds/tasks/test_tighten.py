@@ -1,0 +1,85 @@
+import math
+
+import pytest
+
+from bounds import InputError, experts, tighten
+from tests import oracle
+
+REGRET = float(oracle.cover_regret(50))
+
+
+def test_uniform_rate_takes_a_handful_of_sweeps():
+    result = tighten("c*sqrt(n)", experts(2), 50)
+    assert result.lower <= REGRET / math.sqrt(50) <= result.upper < result.lower + 1e-9
+    assert result.sweeps <= 4
+
+
+def test_small_loss_range_takes_a_handful_of_sweeps_each():
+    results = tighten("c*sqrt(L*log(K)) + log(K)", experts(2), range(10, 101, 10))
+    assert max(result.sweeps for result in results) <= 9
+    assert all(0 < result.upper - result.lower < 1e-9 for result in results)
+
+
+def test_which_constant_is_tightened():
+    assert tighten("2", experts(2), 50).value == pytest.approx(REGRET / 2)
+    assert tighten("c + 1", experts(2), 50, constants={"c": 3}).value == pytest.approx(REGRET / 4)
+    chosen = tighten("a + b", experts(2), 50, constants={"a": 1, "b": 9}, constant="b")
+    assert (chosen.constant, chosen.value) == ("b", pytest.approx(REGRET - 1))
+    assert tighten(lambda k, history: 2, experts(2, levels=2), 3).value == pytest.approx(3 / 8)
+    with pytest.raises(InputError, match="a, b"):
+        tighten("a + b", experts(2), 5)
+    with pytest.raises(InputError, match="Lstar"):
+        tighten("sqrt(Lstr)", experts(2), 5)
+
+
+def test_anytime_constant_of_optimal_stopping():
+    assert tighten("c*sqrt(n)/2", experts(2), 7, anytime=True).value == pytest.approx(1.0168047108845897)
+
+
+def test_offset_that_stays_at_zero_above_the_answer():
+    result = tighten("c*sqrt(sum((loss[0] - loss[1])^2))", experts(2, levels=3), 3)
+    assert result.value == pytest.approx(0.51879056814, abs=1e-9)  # from a 40-digit solve
+    assert result.lower < result.value < result.upper
+    assert "up to rounding" in str(result)
+
+
+def test_tiny_offsets_do_not_pass_for_a_proof():
+    """By Koolen's frontier the least c is 60, but the offset is below rounding well before that."""
+    result = tighten("[0, c][k]", experts(2), 60)
+    assert result.lower < 60 <= result.upper
+
+
+def test_no_value_and_every_value():
+    none, every = tighten("c*sqrt(L)", experts(2), 10), tighten("c + n/2", experts(2), 10)
+    assert (none.status, none.lower) == ("no_value", math.inf)
+    assert (every.status, every.upper) == ("every_value", 0)
+    assert tighten("min(c, 1)", experts(2), 50).status == "no_value"
+
+
+def test_jumps_and_undefined_starts():
+    assert tighten("floor(c)", experts(2), 50).value == pytest.approx(3)
+    assert tighten("log(c)", experts(2), 50).value == pytest.approx(math.exp(REGRET))
+    assert tighten("sqrt(c - 1)", experts(2), 50).value == pytest.approx(1 + REGRET**2)
+    assert tighten("c*1e-30", experts(2), 50).value == pytest.approx(REGRET * 1e30)
+
+
+def test_learning_rate_has_a_set_and_no_least_value():
+    """log(2)/eta + 50 eta/8 - 2 is below Cover's regret between the roots of a quadratic."""
+    result = tighten("log(K)/eta + eta*n/8 - 2", experts(2), 50)
+    half = (REGRET + 2) * 4 / 50
+    roots = [half + sign * math.sqrt(half**2 - 8 * math.log(2) / 50) for sign in (-1, 1)]
+    (_, first_end), (second_start, last) = result.achievable
+    assert [first_end, second_start, last] == pytest.approx([*roots, math.inf])
+    assert (result.status, result.lower) == ("scanned", 0)
+    assert "no least" in str(result)
+
+
+def test_narrow_window_between_scanned_values_is_found():
+    result = tighten(f"{REGRET} + 1e-4 - (c - 3)^2", experts(2), 50)
+    assert result.achievable[0] == pytest.approx((2.99, 3.01))
+
+
+def test_grids_only_refute():
+    result = tighten("c*sqrt(sum(loss^2) + 1)", experts(2), 4, seconds=0.5)
+    assert result.lower >= tighten("c*sqrt(sum(loss^2) + 1)", experts(2, levels=2), 4).lower
+    assert result.upper == pytest.approx(0.75)  # Cover's regret, as the root is at least 1

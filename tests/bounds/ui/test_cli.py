@@ -1,0 +1,109 @@
+import json
+import os
+import re
+import shlex
+import signal
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from bounds.ui.cli import main
+
+ROOT = Path(__file__).parents[3]
+
+
+def run(capsys, command):
+    status = main(shlex.split(command))
+    return status, *capsys.readouterr()
+
+
+@pytest.mark.parametrize(
+    ("rate", "status", "verdict"),
+    [("2", 0, "achievable"), ("-L/9", 1, "not_achievable"), ("3/4", 3, "borderline")],
+)
+def test_exit_status_follows_the_verdict(capsys, rate, status, verdict):
+    got, out, _ = run(capsys, f"verify {rate} --game experts(2) -n 3 --json")
+    record = json.loads(out)
+    assert (got, record["verdict"], record["confidence"]) == (status, verdict, 1)
+    assert record["lower"] <= record["value"] <= record["upper"]
+    assert {"quantity", "evidence", "rate", "game", "n"} <= record.keys()
+
+
+def test_range_prints_an_object_a_line_and_spells_infinity(capsys):
+    status, out, _ = run(capsys, "tighten c*V --let V=sqrt(L) --game experts(2) -n 2..6:2 --json")
+    records = [json.loads(line) for line in out.splitlines()]
+    assert (status, [(r["n"], r["upper"]) for r in records]) == (1, [(2, "inf"), (4, "inf"), (6, "inf")])
+
+
+def test_refutation_restates_the_claim_and_shows_the_adversary(capsys):
+    _, out, _ = run(capsys, "verify 'c·√T' --set c=0.1 --game experts(2) -n 4")
+    words = " ".join(out.split())
+    for part in (
+        "c*sqrt(n)",
+        "c = 0.1",
+        "anywhere in [0,1]",
+        "rate + 0.55",
+        "losing sequence",
+        "promised expert",
+    ):
+        assert part in words
+
+
+@pytest.mark.parametrize(
+    ("options", "cause"),
+    [
+        ("--game expert(2) -n 3", "Did you mean experts?"),
+        ("--game experts(0) -n 3", "from 1 up"),
+        ("--game experts(2,level=3) -n 3", "levels"),
+        ("--game experts(2,prior=[.5,.6]) -n 3", "sums to 1.1"),
+        ("--game thresholds(3) -n 3", "supervised(thresholds(3))"),
+        ("--game bandit(2) -n 3", "not supported yet"),
+        ("--game loss_table([[1,2],[3]]) -n 3", "differ in length"),
+        ("--game loss_table(losses.csv) -n 3", "in quotes"),
+        ("--game \"loss_table('missing.csv')\" -n 3", "No such file"),
+        ("--game \"__import__('os').getcwd()\" -n 3", "Cannot read the game"),
+        (f"--game {'[' * 5000} -n 3", "Cannot read the game"),
+        ("--game experts(2) -n 0", "from 1 up"),
+        ("--game experts(2) -n -4", "from 1 up"),
+        ("--game experts(2) -n 2.5", "whole number"),
+        ("--game experts(2) -n 9..3", "no horizon"),
+        ("--game experts(2) -n 1,000", "Write 1000"),
+        ("--game experts(2) -n 1..1e9", "limit"),
+        ("--game experts(12) -n 1..500", "largest horizon"),
+        ("--game experts(2) -n 3 --set c", "NAME=VALUE"),
+        ("--game experts(2) -n 3 --method guess", "minimax"),
+        ("--game experts(2) -n 3 --max-memory lots", "8G"),
+    ],
+    ids=lambda text: text[:40],
+)
+def test_bad_input_exits_with_2_and_one_line(capsys, options, cause):
+    status, out, err = run(capsys, f"verify 1 {options}")
+    assert (status, out, err.count("\n")) == (2, "", 1)
+    assert cause in err
+
+
+def test_help_imports_neither_numba_nor_sympy():
+    command = [sys.executable, "-X", "importtime", "-m", "bounds", "verify", "--help"]
+    done = subprocess.run(command, capture_output=True, text=True, cwd=ROOT, check=True)
+    assert "--anytime" in done.stdout
+    assert not re.search("numba|sympy", done.stderr)
+
+
+@pytest.mark.skipif(os.name == "nt", reason="sends a POSIX signal")
+def test_long_work_shows_a_bar_and_stops_at_ctrl_c():
+    command = [sys.executable, "-m", "bounds", *shlex.split("verify 0 --game experts(3) -n 5000 --progress")]
+    with subprocess.Popen(
+        command,
+        stderr=subprocess.PIPE,
+        cwd=ROOT,
+        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.default_int_handler),
+    ) as process:
+        shown = b""
+        while not re.search(rb"solving +\d+%", shown):
+            shown += (chunk := process.stderr.read1())
+            assert chunk
+        process.send_signal(signal.SIGINT)
+        assert b"Interrupted" in process.stderr.read()
+    assert process.returncode == 130

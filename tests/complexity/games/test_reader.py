@@ -1,0 +1,89 @@
+import numpy as np
+import pytest
+
+from complexity import (
+    InputError,
+    LimitError,
+    function_table,
+    intervals,
+    limits,
+    loss_table,
+    singletons,
+    thresholds,
+)
+
+TABLE = [[0, 1, 0.5], [1, 0, -0.25], [0.4, 0.4, 1]]
+
+
+@pytest.fixture
+def saved(tmp_path):
+    def save(text, encoding="utf-8"):
+        (tmp_path / "table.csv").write_bytes(text.encode(encoding))
+        return tmp_path / "table.csv"
+
+    return save
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "0,1,0.5\n1,0,-0.25\n0.4,0.4,1\n",
+        "\ufeff0, 1, .5\r\n\r\n1, 0, −0.25\r\n4E-1, 2/5, 1.0\r\n,,\r\n",
+        "sep=;\n0;1;0,5\n1;0;-0,25\n0,4;0,4;1",
+        '"0","1","0,5"\n"1","0","-0,25"\n"0,4","0,4","1"',
+        "0\t1\t0,5\n1\t0\t-0,25\n0,4\t0,4\t1",
+        "# losses, 3 by 3\n  0    1   0.5\n  1    0  -0.25\n0.4  0.4   1",
+        "Losses; run 2,,,\n\nexpert,rain,sun,snow\nAnn,0,1,0.5\nBob,1,0,-0.25\nCy,0.4,0.4,1",
+        "Year,2026\na,b,c\n0,1,0.5,\n1,0,-0.25,\n0.4,0.4,1,",
+        ",0,1,2\n0,0,1,0.5\n1,1,0,-0.25\n2,0.4,0.4,1",
+        "ID;x;y;z\n7;0;1;0,5\n8;1;0;-0,25\n11;0,4;0,4;1",
+        ",,,\n,0,1,0.5\n,1,0,-0.25\n,0.4,0.4,1",
+    ],
+)
+def test_saved_forms_read_as_the_clean_table(saved, text):
+    assert loss_table(saved(text)).table.floats.tolist() == TABLE
+    assert function_table(str(saved(text))).table.floats.tolist() == TABLE
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ("", "no numbers"),
+        ("0,1\n1,oops\n1,1", "line 2, column 2: 'oops' is not a number"),
+        ("0,x\n1,0\n1,1", "line 1, column 2"),
+        ("0,1,1\n1,,0\n0,0,0", "line 2, column 2: the cell is empty"),
+        ("nan,1\n1,0", "'nan' is not a number"),
+        ("0,1,1\n1,0\n0,0,0", "line 2 has 2 cells"),
+        ("0,1,2\n5,5,5\n6,6,6", "could be data or the numbers of the columns"),
+        ("a,b,c\n1,5,5\n2,6,6\n3,0,0", "could be data or the numbers of the rows"),
+        ("1,000;2\n3;4", "could be 1.000 or 1000"),
+        ("0,5;0.5\n1;1", "one decimal mark"),
+    ],
+)
+def test_unclear_file_names_the_cause(saved, text, cause):
+    with pytest.raises(InputError, match=cause):
+        loss_table(saved(text))
+
+
+def test_other_encodings(saved):
+    assert loss_table(saved("été,0,1\nhiver,1,0", "cp1252")).table.floats.tolist() == [[0, 1], [1, 0]]
+    with pytest.raises(InputError, match="UTF-8"):
+        loss_table(saved("0,1\n1,0", "utf-16"))
+
+
+def test_large_file_is_refused(saved, monkeypatch):
+    monkeypatch.setattr(limits, "FILE_BYTES", 10)
+    with pytest.raises(LimitError):
+        loss_table(saved("0,1\n" * 5))
+
+
+def test_floats_are_read_as_the_numbers_that_were_meant():
+    assert repr(loss_table(np.array([[0.1, 1 / 3], [1e-10, 2]]))) == "loss_table([[0.1, 1/3], [1e-10, 2]])"
+    with pytest.raises(InputError, match="finite"):
+        loss_table([[np.nan, 1]])
+
+
+def test_classes_list_their_functions():
+    assert thresholds(2).table.floats.tolist() == [[1, 1], [0, 1], [0, 0]]
+    assert intervals(2).table.floats.tolist() == [[0, 0], [1, 0], [1, 1], [0, 1]]
+    assert singletons(2).table.floats.tolist() == [[1, 0], [0, 1]]
