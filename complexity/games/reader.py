@@ -58,7 +58,7 @@ def _is_label(cell: str) -> bool:
 
 
 def _rows(text: str, separator: str) -> list[_Row]:
-    text = re.sub(r"(?m)^# .*", "", text)
+    text = re.sub(r"(?m)^(# |```).*", "", text)
     if separator == " ":
         text = re.sub(r"(?m)^ +| +$", "", text)
     reader = csv.reader(io.StringIO(text), delimiter=separator, skipinitialspace=True)
@@ -81,20 +81,22 @@ def _split(text: str) -> list[_Row]:
 
 
 def _numbers(rows: list[_Row]) -> list[list[str]]:
-    """The cells of the table proper, without titles, a header and row labels."""
+    """The cells of the table proper, without titles, a header, labels and totals."""
     above, body = _body(rows)
     header = above[-1].cells if above and len(above[-1].cells) == len(body[0].cells) else None
-    skip = _label_columns(header, body)
     for line, cells in body:
         if len(cells) != len(body[0].cells):
             raise InputError(
                 f"line {line} has {len(cells)} cells, but line {body[0].line} has {len(body[0].cells)}."
             )
-        for column, cell in enumerate(cells[skip:], skip + 1):
-            if not _is_number(cell):
+    body = [row for row in body if not any(map(_is_total, row.cells))] or body
+    columns = _data_columns(header, body)
+    for line, cells in body:
+        for column in columns:
+            if not _is_number(cell := cells[column]):
                 found = f"'{excerpt(cell)}' is not a number" if cell else "the cell is empty"
-                raise InputError(f"line {line}, column {column}: {found}.")
-    data = [cells[skip:] for _, cells in body]
+                raise InputError(f"line {line}, column {column + 1}: {found}.")
+    data = [[cells[column] for column in columns] for _, cells in body]
     if header is None and len(data) > 1 and _counts_up(data[0]):
         raise InputError(
             f"line {body[0].line} could be data or the numbers of the columns. "
@@ -128,23 +130,28 @@ def _is_heading(cells: list[str], below: list[str], width: int) -> bool:
     )
 
 
-def _label_columns(header: list[str] | None, body: list[_Row]) -> int:
-    """How many columns on the left name the rows."""
-    columns = list(zip(*(row.cells for row in body), strict=False))
-    count = 0
-    while count < len(columns) - 1:
-        numbered = _counts_up(columns[count], 2)
-        named = header is not None and _LABEL_HEADING.fullmatch(header[count])
-        if all(map(_is_label, columns[count])) or (named and (numbered or (header and header[count]))):
-            count += 1
-        elif count == 0 and _counts_up(columns[0]):
+def _is_total(label: str) -> bool:
+    if re.fullmatch("mean|average|avg", label, re.IGNORECASE):
+        raise InputError(f"'{label}' could name data or a summary. Delete it if a summary, or rename it.")
+    return re.fullmatch("(grand )?totals?:?|sum", label, re.IGNORECASE) is not None
+
+
+def _data_columns(header: list[str] | None, body: list[_Row]) -> list[int]:
+    """Those that do not name the rows, comment on them or add them up."""
+    data = []
+    for index, cells in enumerate(zip(*(row.cells for row in body), strict=True)):
+        heading = header[index] if header else None
+        is_text = any(map(_is_label, cells)) and not any(map(_is_number, cells))
+        is_named = heading is not None and _LABEL_HEADING.fullmatch(heading) and not data
+        if is_text or (is_named and (heading or _counts_up(cells, 2))) or _is_total(heading or ""):
+            continue
+        if index == 0 and _counts_up(cells):
             raise InputError(
                 "the first column could be data or the numbers of the rows. "
                 "Delete it if it numbers them; if it is data, put a column of names before it."
             )
-        else:
-            break
-    return count
+        data.append(index)
+    return data
 
 
 def _counts_up(cells: Sequence[str], at_least: int = 3) -> bool:

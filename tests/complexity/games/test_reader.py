@@ -37,6 +37,7 @@ def saved(tmp_path):
         "Year,2026\na,b,c\n0,1,0.5,\n1,0,-0.25,\n0.4,0.4,1,",
         ",0,1,2\n0,0,1,0.5\n1,1,0,-0.25\n2,0.4,0.4,1",
         "ID;x;y;z\n7;0;1;0,5\n8;1;0;-0,25\n11;0,4;0,4;1",
+        "a,b,c,Total,note\n0,1,0.5,1.5,ok\n1,0,-0.25,.75,\n0.4,0.4,1,1.8,ok\n1.4,1.4,1.25,4.05,TOTAL",
         ",,,\n,0,1,0.5\n,1,0,-0.25\n,0.4,0.4,1",
     ],
 )
@@ -49,6 +50,7 @@ def test_saved_forms_read_as_the_clean_table(saved, text):
     ("text", "cause"),
     [
         ("", "no numbers"),
+        ("A,0,1\nB,1,0\nMean,.5,.5", "data or a summary"),
         ("0,1\n1,oops\n1,1", "line 2, column 2: 'oops' is not a number"),
         ("0,x\n1,0\n1,1", "line 1, column 2"),
         ("0,1,1\n1,,0\n0,0,0", "line 2, column 2: the cell is empty"),

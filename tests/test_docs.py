@@ -1,0 +1,36 @@
+"""The examples in the README and the manual give what they show. `...` stands for any text."""
+
+import doctest
+import re
+import shlex
+from pathlib import Path
+
+import pytest
+
+import bounds
+from bounds.ui.cli import main
+
+ROOT = Path(__file__).parents[1]
+PAGES = {page.name: page.read_text(encoding="utf-8") for page in [ROOT / "README.md", *ROOT.glob("docs/*.md")]}
+COMMANDS = [
+    example.partition("\n")[::2]
+    for text in PAGES.values()
+    for block in re.findall(r"```console\n(.*?)```", text, re.DOTALL)
+    for example in block.split("$ seqbounds ")[1:]
+]
+
+
+@pytest.mark.parametrize(("command", "shown"), COMMANDS, ids=[command for command, _ in COMMANDS])
+def test_command(capsys, monkeypatch, tmp_path, command, shown):
+    monkeypatch.chdir(tmp_path)
+    main(shlex.split(command))
+    printed = capsys.readouterr().out
+    assert doctest.OutputChecker().check_output(shown, printed, doctest.ELLIPSIS), printed
+
+
+@pytest.mark.parametrize("name", [name for name, text in PAGES.items() if ">>>" in text] + ["bounds"])
+def test_python(monkeypatch, tmp_path, name):
+    monkeypatch.chdir(tmp_path)
+    examples = doctest.DocTestParser().get_doctest(PAGES.get(name, bounds.__doc__), {}, name, None, 0)
+    failed, attempted = doctest.DocTestRunner(optionflags=doctest.ELLIPSIS).run(examples)
+    assert attempted > failed == 0
