@@ -3,12 +3,13 @@
 FORMULA_LENGTH = 10_000  # characters
 FORMULA_NODES = 5_000  # after named formulas are written out
 NESTING = 40  # levels of brackets and operations
-EXPONENT = 1_000  # size of a power of ten in a number, and of an exponent that is worked out exactly
+EXPONENT = 1_000  # size of a power of ten in a number
 DIGITS = 2_000  # of a number that is read, or worked out exactly
+EXACT_STEPS = 5_000  # on irrational numbers, for one operation of a formula on one batch of states
 GAME_LENGTH = 1_000_000  # characters
 FILE_BYTES = 16 * 2**20
 TABLE_CELLS = 4_000_000  # of a class, a loss table, or a sum's table of increments
-LOSS = 1e100  # size of a number in a game, and of its reciprocal
+LOSS = 10**100  # size of a number in a game, and of its reciprocal
 MOVES = 2**16  # of nature in one round
 HISTORIES = 2**20  # for a rate that is a Python function
 HORIZON = 10**7

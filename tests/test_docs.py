@@ -11,7 +11,9 @@ import bounds
 from bounds.ui.cli import main
 
 ROOT = Path(__file__).parents[1]
-PAGES = {page.name: page.read_text(encoding="utf-8") for page in [ROOT / "README.md", *ROOT.glob("docs/*.md")]}
+PAGES = {
+    page.name: page.read_text(encoding="utf-8") for page in [ROOT / "README.md", *ROOT.glob("docs/*.md")]
+}
 COMMANDS = [
     example.partition("\n")[::2]
     for text in PAGES.values()

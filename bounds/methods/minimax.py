@@ -9,6 +9,7 @@ import math
 import time
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
+from fractions import Fraction
 from functools import cached_property
 from itertools import count
 
@@ -83,6 +84,10 @@ class Minimax:
             self.problems[1:] = [problem]
             if settled:
                 return
+
+    def is_exact_at(self, setting: Fraction) -> bool:
+        """A rate that is concave for each positive constant need not be so at 0."""
+        return self.is_exact and (setting > 0 or not self._on_corners or self.reading.is_concave(setting))
 
     def evidence(self, problem: Problem) -> str:
         if self._on_corners:

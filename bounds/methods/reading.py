@@ -17,7 +17,7 @@ from bounds.rates.rate import HISTORY
 from bounds.rates.states import Setting, setting_range
 from complexity.arrays import Floats, enclose
 
-EVERY_VALUE = (0.0, math.inf)
+EVERY_VALUE, ABOVE_ZERO = (0.0, math.inf), (math.ulp(0), math.inf)
 
 
 class Reading:
@@ -37,8 +37,8 @@ class Reading:
             known[self._constant] = setting_range(setting)
         return Ranges(claim.game.finite, known, is_defined)
 
-    def is_concave(self) -> bool:
-        """Whether the rate is concave in each loss, at every value of the constant.
+    def is_concave(self, setting: Setting = ABOVE_ZERO) -> bool:
+        """Whether the rate is concave in each loss.
 
         A root of something concave that is defined at the corners is defined between them.
         """
@@ -48,7 +48,7 @@ class Reading:
                 return FLAT if node.args[:1] == (S.One,) else LINEAR
             return Trend() if node == HISTORY and self.claim.rate.function else None
 
-        return Trends(self._ranges(EVERY_VALUE, lambda _: True), leaf)(self.formula).concave
+        return Trends(self._ranges(setting, lambda _: True), leaf)(self.formula).concave
 
     def grows_with_constant(self) -> bool:
         ranges = self._ranges(EVERY_VALUE, lambda node: self._constant not in nodes.walk(node))

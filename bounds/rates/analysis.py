@@ -19,6 +19,11 @@ from complexity.arrays import enclose
 from complexity.games.finite import FiniteGame
 
 
+def _needs_no_negative(node: Expr) -> bool:
+    is_root = node.is_Pow and node.exp.is_Rational and node.exp > 0 and not node.exp.is_Integer
+    return bool(is_root or node.func is sympy.log)
+
+
 class Ranges(Intervals):
     """Intervals that hold a bound formula's values on every sequence.
 
@@ -32,7 +37,7 @@ class Ranges(Intervals):
         is_defined: Callable[[Expr], bool] = lambda _: False,
     ) -> None:
         super().__init__(game.comparators, {nodes.t: Interval.between(1, known[nodes.n].hi), **known})
-        self._game, self._is_defined = game, is_defined
+        self._game, self.is_defined = game, is_defined
 
     def evaluate(self, node: Expr) -> Interval:
         if isinstance(node, nodes.Earlier | nodes.Of):
@@ -45,11 +50,15 @@ class Ranges(Intervals):
             )
             assert table is not None
             return Interval.between(enclose(table.values[0])[0], enclose(table.values[-1])[1])
-        is_root = node.is_Pow and node.exp.is_Rational and node.exp > 0 and not node.exp.is_Integer
-        if (is_root or node.func is sympy.log) and self._is_defined(node):
+        if _needs_no_negative(node) and self.is_defined(node):
             argument = self(node.args[0]).arranged(lambda end: np.maximum(end, 0))
             return self.apply(node.func, argument, *map(self, node.args[1:]))
-        return super().evaluate(node)
+        values = super().evaluate(node)
+        if isinstance(node, nodes.Pick) and not self.is_defined(node):  # the index may not be whole
+            return values.unless(self(node.args[0]).lo < self(node.args[0]).hi)
+        if node.is_Add and node.args[1:] == (nodes.negate(nodes.MinK(node.args[0])),):  # as in L - Lstar
+            return values.arranged(lambda end: np.maximum(end, 0))
+        return values
 
     def series(self, term: Expr) -> Interval:
         return self.apply(sympy.Mul, self(nodes.n), self(term))
@@ -109,6 +118,11 @@ class Trends:
         parts = [self(argument) for argument in node.args]
         if all(part == FLAT for part in parts):
             return FLAT
+        if _needs_no_negative(node) and not np.all(self._ranges(node.args[0]).lo >= 0):
+            # Only what is concave stays above 0 between two places where it is.
+            outer = _CAPPED if node.func is sympy.log else self._power(node)
+            vouched = self._ranges.is_defined(node)
+            return outer.of(parts[0]) if vouched and parts[0].concave else Trend()
         if node.func in _RISING:
             return reduce(Trend.__and__, parts) & _RISING[node.func]._replace(falling=True)
         if isinstance(node, nodes.Where | nodes.Pick) and parts[0] == FLAT:

@@ -8,16 +8,17 @@ from fractions import Fraction
 import numpy as np
 import sympy
 from sympy import Expr, S
-from sympy.core.evalf import PrecisionExhausted
 
 from bounds.rates import nodes
 from bounds.rates.evaluation import Evaluator
 from bounds.rates.intervals import Interval
+from bounds.rates.precise import float_bounds, narrow_interval
 from complexity import limits
 from complexity.arrays import Ints, enclose
 from complexity.games.numbers import Table
 
 UNKNOWN = sympy.Symbol("#unknown")  # too large to work out, or hanging on a sign that cannot be found
+_IRRATIONAL = (sympy.exp, sympy.log)
 _INFINITIES = (S.Infinity, S.NegativeInfinity)
 
 
@@ -50,25 +51,13 @@ class Coded:
         return Interval(ends[self.codes, 0], ends[self.codes, 1])
 
 
-def _approximation(value: Expr) -> Expr | None:
-    """The value to 25 correct digits, unless they cancel too far."""
-    try:
-        return value.evalf(25, strict=True, maxn=300)
-    except PrecisionExhausted:
-        return S.Zero if sympy.expand_log(sympy.expand(value), factor=True).expand() == 0 else None
-
-
 def enclosure(value: Expr) -> tuple[float, float]:
     if value.is_Rational:
         return enclose(nodes.fraction(value))
     if value is S.NaN or value in _INFINITIES:
         return float(value), float(value)
-    near = None if value == UNKNOWN else _approximation(value)
-    if near is None:
-        return -math.inf, math.inf
-    if near == 0:
-        return 0.0, 0.0
-    return math.nextafter(float(near), -math.inf), math.nextafter(float(near), math.inf)
+    interval = None if value == UNKNOWN else narrow_interval(value)
+    return (-math.inf, math.inf) if interval is None else float_bounds(interval)
 
 
 class _Undecidable(Exception):
@@ -78,11 +67,14 @@ class _Undecidable(Exception):
 def _compare(left: Expr, right: Expr = S.Zero) -> int:
     if left == right:
         return 0
+    if left in _INFINITIES or right in _INFINITIES:
+        return 1 if left is S.Infinity or right is S.NegativeInfinity else -1
     difference = left - right
-    near = difference if difference.is_Number else _approximation(difference)
-    if near is None:
+    if difference.is_Rational:
+        return 1 if difference.p > 0 else -1
+    if (interval := narrow_interval(difference)) is None:
         raise _Undecidable
-    return 1 if near.is_extended_positive else -1 if near.is_extended_negative else 0
+    return int(interval.a > 0) - int(interval.b < 0)
 
 
 def _power(base: Expr, exponent: Expr) -> Expr:
@@ -91,15 +83,21 @@ def _power(base: Expr, exponent: Expr) -> Expr:
         return S.NaN
     if sign == 0 or base is S.One:
         return S.One if sign or _compare(exponent) == 0 else S.Zero
+    if base in _INFINITIES or exponent in _INFINITIES:
+        return base**exponent if base.is_Number else _exp(_multiply(exponent, _log(base)))
     sizes = [abs(part) for value in base.atoms(sympy.Rational) for part in (value.p, value.q)]
-    growth = max(map(abs, enclosure(exponent)))
-    if exponent not in _INFINITIES and (
-        growth > limits.EXPONENT
-        or growth * math.log10(max(sizes, default=1)) > limits.DIGITS
-        or (exponent.is_Rational and exponent.q > 64)  # sympy would raise the factors to its numerator
+    # sympy would multiply the base out, or raise its factors to the exponent's numerator.
+    if (
+        exponent.is_Rational
+        and min(abs(exponent.p) + exponent.q, 10**9) * math.log10(max([2, *sizes])) <= limits.DIGITS
     ):
-        raise _Undecidable
-    return base**exponent
+        return base**exponent
+    return (sign if exponent.is_odd else 1) * _exp(exponent * _log(sign * base))
+
+
+def _exp(value: Expr) -> Expr:
+    """sympy would turn exp(a log b) into the power that `_power` avoids."""
+    return sympy.exp(value, evaluate=value.is_Number)
 
 
 def _floor(value: Expr) -> Expr:
@@ -114,7 +112,11 @@ def _floor(value: Expr) -> Expr:
 
 def _log(value: Expr) -> Expr:
     sign = _compare(value)
-    return sympy.log(value) if sign > 0 else S.NegativeInfinity if sign == 0 else S.NaN
+    if value.func is sympy.exp:
+        return value.args[0]
+    return (
+        sympy.log(value, evaluate=value.is_Atom) if sign > 0 else S.NegativeInfinity if sign == 0 else S.NaN
+    )
 
 
 def _multiply(left: Expr, right: Expr) -> Expr:
@@ -137,7 +139,7 @@ _OPERATIONS: dict[type, Callable[..., Expr]] = {
     sympy.Mul: _multiply,
     sympy.Pow: _power,
     sympy.log: _log,
-    sympy.exp: lambda a: _power(S.Exp1, a),
+    sympy.exp: _exp,
     sympy.Abs: lambda a: a * _compare(a),
     sympy.floor: _floor,
     sympy.ceiling: lambda a: -_floor(-a),
@@ -184,6 +186,10 @@ class Exact(Evaluator[Coded]):
         arguments = zip(
             *([operand.values[code] for code in column] for operand, column in columns), strict=True
         )
+        if len(distinct) > limits.EXACT_STEPS and (
+            operation in _IRRATIONAL or not all(v.is_Atom for o in operands for v in o.values)
+        ):
+            return Coded(np.zeros_like(joint), [UNKNOWN])
         return _coded(codes.reshape(joint.shape), [_operate(operation, *row) for row in arguments])
 
     def pick(self, index: Coded, items: Sequence[Coded]) -> Coded:

@@ -17,6 +17,7 @@ neighbours, which is why this is code and not a table for a parser generator.
 import re
 from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager
+from itertools import accumulate
 
 import sympy
 from sympy import Expr, S, Symbol
@@ -39,6 +40,7 @@ _COMPARISONS: dict[str, Callable[[Expr, Expr], Expr]] = {
     "==": nodes.Equal,
     "!=": nodes.Unequal,
 }
+_ALL_ROUNDS = re.compile(r"t(=[12]|(\\leq?|≤)[nT]|(\\in|∈)\[[nT]\])?")
 _INDEXED = (nodes.loss, nodes.f, nodes.y, nodes.L, nodes.prior)
 
 
@@ -50,6 +52,7 @@ def parse(text: str, declared: Collection[str] = ()) -> Expr:
 class _Parser:
     def __init__(self, text: str, declared: Collection[str]) -> None:
         self.text, self.declared = text, declared
+        self.is_latex = re.search(r"[\\$]", text) is not None
         self.pending = [part for token in tokenise(text) for part in self._split(token)][::-1]
         self.opener = ""  # the innermost open bracket
         self.depth = 0
@@ -58,7 +61,7 @@ class _Parser:
         """In LaTeX, `KT` is K times T."""
         if token.kind != "name" or token.latex or not names.is_product(token.text, self.declared):
             return [token]
-        if not re.search(r"[\\$]", self.text):
+        if not self.is_latex:
             problem = f"{token.text} could be {'*'.join(token.text)} or a constant named {token.text}."
             raise self.error(token, f"{problem} Write the product, or set or name the constant.")
         return [Token("name", letter, token.start + at) for at, letter in enumerate(token.text)]
@@ -169,9 +172,20 @@ class _Parser:
     def power(self) -> Expr:
         with self.nested():
             base = self.primary()
+            if self.next[:2] == ("subscript", "+"):
+                self.pending.pop()
+                base = nodes.Most(base, S.Zero)
             if not (caret := self.take("^")):
                 return base
             bare, exponent = self.next.kind not in _CLOSERS, self.signed()
+        if base in _INDEXED and exponent in (nodes.k, nodes.t):
+            raise self.ambiguous(
+                caret, f"an index, written {base},", f"a power, written {base}^(1*{exponent})"
+            )
+        touches = self.next.kind == "name" and self.text[self.next.start - 1].isdigit()
+        if bare and touches and self.next.text not in FUNCTIONS and not self.is_latex:
+            a, b, c = _grouped(base), show(exponent), show(self.power())
+            raise self.ambiguous(caret, f"{a}^({b}*{c})", f"{a}^{b}*{c}")
         if self.next.kind == "subscript" and self.next.text in PLAIN_SUBSCRIPTS.get(str(base), ()):
             self.pending.pop()
         if bare and exponent in (1, -1) and self.take("/"):
@@ -189,7 +203,7 @@ class _Parser:
         if token.kind == "number":
             return self.numeral(token)
         if token.kind == "frac":
-            return nodes.multiply(self.latex_argument(), nodes.reciprocal(self.latex_argument()))
+            return nodes.multiply(self.fraction_part(), nodes.reciprocal(self.fraction_part()))
         if token.kind == "√":
             return self.call(token, "sqrt")
         if token.kind == "∑":
@@ -235,20 +249,58 @@ class _Parser:
         return items[0]
 
     def latex_argument(self) -> Expr:
-        """A group in braces, or else one character, as in `\\frac12`."""
-        token = self.next
+        """A group in braces, or one number or name."""
         with self.nested():
-            if token.kind == "number" and token.text.isdigit():
-                self.pending[-1:] = [token._replace(text=token.text[1:])] * (len(token.text) > 1)
-                return nodes.number(int(token.text[0]))
+            if (
+                self.next.kind == "name"
+                and self.pending[-2].kind == "subscript"
+                and self.next.text in ("n", "T")
+            ):
+                return self.named_value(
+                    self.pending.pop().text
+                )  # the subscript is the sum's, as in \\sum^n_t
             return self.primary()
 
-    def summation(self, token: Token) -> Expr:
-        start = self.take("subscript")
-        end = self.latex_argument() if self.take("^") else nodes.n
-        if (start and not re.fullmatch(r"t(=1|(\\leq?|≤)[nT])?", start.text)) or end != nodes.n:
-            raise self.error(token, "sums run over t from 1 to n. Over comparators, use K*mean_k(...).")
-        return nodes.Total(self.product())
+    def fraction_part(self) -> Expr:
+        """Without braces it is one character, as in `\\frac12` and `\\frac n2`."""
+        token = self.next
+        if (
+            token.kind in ("number", "name")
+            and not token.latex
+            and re.fullmatch(r"\w+", token.text)
+            and self.text.startswith(token.text, token.start)
+        ):
+            first, rest = token.text[0], token.text[1:]
+            self.pending[-1:] = (
+                [Token("number" if rest[0].isdigit() else "name", rest, token.start + 1)] if rest else []
+            )
+            if first.isdigit():
+                return nodes.number(int(first))
+            self.pending.append(token._replace(text=first))
+        return self.latex_argument()
+
+    def named_value(self, name: str) -> Expr:
+        return Symbol(name) if name in self.declared else (VALUES | names.ALIASES)[name]
+
+    def summation(self, token: Token, start: str | None = None) -> Expr:
+        """`\\sum` with its limits in either order, over the product that follows."""
+        end = nodes.n
+        while limit := self.take("subscript", "^"):
+            start, end = (start, self.latex_argument()) if limit.kind == "^" else (limit.text, end)
+        if end != nodes.n or not _ALL_ROUNDS.fullmatch(start or "t"):
+            hint = "Use where(...) to leave rounds out, and K*mean_k(...) to sum over comparators."
+            raise self.error(token, f"a sum runs over t, from 1 or 2 up to n. {hint}")
+        term = self.product()
+        return nodes.Total(
+            nodes.Where(nodes.Equal(nodes.Prev(S.One), S.One), term, S.Zero) if start == "t=2" else term
+        )
+
+    def check_scope(self, token: Token, name: str) -> None:
+        """In `sum_t (a)^2` and `min_k (a)^2`, the power could be inside or out."""
+        depths = accumulate((each.kind == "(") - (each.kind == ")") for each in reversed(self.pending))
+        after = next((place for place, depth in enumerate(depths, 2) if depth == 0), 1)
+        if self.next.kind == "(" and self.pending[-min(after, len(self.pending))].kind == "^":
+            raise self.ambiguous(token, f"{name}((...)^2)", f"{name}(...)^2")
 
     def named(self, token: Token) -> Expr:
         subscripts = []
@@ -260,7 +312,17 @@ class _Parser:
         if token.text == "log" and subscripts and re.fullmatch("[0-9]{1,9}|e", subscripts[0]):
             base = None if subscripts[0] == "e" else nodes.number(int(subscripts[0]))
             return self.call(token, "log", lambda value: nodes.logarithm(value, base))
+        if token.text == "sum" and subscripts:
+            self.check_scope(token, "sum")
+            return self.summation(token, subscripts[0])
+        name = re.sub(r"^(min|max)_k(\\in|∈)\[[KN]\]$", r"\1_k", name)
         if name in FUNCTIONS:
+            if (
+                name in ("sum", "min_k", "max_k", "mean_k")
+                and not token.latex
+                and self.text[self.next.start - 1] == " "
+            ):
+                self.check_scope(token, name)
             return self.call(token, name)
         if message := RESERVED.get(name) or RESERVED.get(token.text):
             raise InputError(message)
@@ -299,7 +361,13 @@ class _Parser:
             inside = self.single()
             if inside == (nodes.x if variable == nodes.f else nodes.k):
                 return nodes.Of(variable, inside) if variable == nodes.y else variable
-            if inside.is_Atom or self.next.kind == "^":
+            if variable == nodes.f and inside == nodes.Prev(nodes.x):
+                return nodes.Prev(variable)
+            if (
+                inside.is_Atom
+                or (variable == nodes.f and nodes.x in nodes.walk(inside))
+                or self.next.kind == "^"
+            ):
                 product = f"{variable}*({show(inside)})"
                 raise self.ambiguous(token, product, f"{variable}[{show(inside)}]")
             return nodes.multiply(variable, inside)

@@ -48,9 +48,9 @@ class HistoryPayoff(RatePayoff):
             values = [self.rate.function(k, history.copy()) for k in range(self.game.comparators)]
             try:
                 self._known[rounds, code] = [float(value) for value in values]
-            except (TypeError, ValueError):
+            except (TypeError, ValueError, OverflowError):
                 raise InputError(
-                    f"The rate must return a number, but it returned {excerpt(values[0])}."
+                    f"The rate must return a float, but it returned {excerpt(values[0])}."
                 ) from None
         return self._known[rounds, code]
 

@@ -19,8 +19,6 @@ from bounds.rates.evaluation import Evaluator
 from complexity.arrays import Floats, Ints, Mask, enclose
 
 _LIBRARY_ERROR = 2.0**-49  # of numpy's log, exp and power: 8 units in the last place, where they need 4
-_TINY = 5e-324
-_LARGEST = np.finfo(float).max
 
 
 @dataclass(frozen=True, eq=False)
@@ -62,8 +60,9 @@ def _outward(lo: Floats, hi: Floats, lo_exact: Mask, hi_exact: Mask) -> Interval
 
 def _widened(values: Floats, exact: Mask) -> Interval:
     """Around the result of a library function."""
-    near = np.clip(values, -_LARGEST, _LARGEST)
-    slack = np.abs(near) * _LIBRARY_ERROR + 8 * _TINY
+    kind = np.finfo(values.dtype)
+    near = np.clip(values, -kind.max, kind.max)
+    slack = np.abs(near) * _LIBRARY_ERROR + 8 * kind.smallest_subnormal
     return Interval(np.where(exact, values, near - slack), np.where(exact, values, near + slack))
 
 
@@ -198,3 +197,18 @@ class Intervals(Evaluator[Interval]):
 
     def rounds(self) -> int:
         return int(self(nodes.n).hi.max())
+
+
+class LongIntervals(Intervals):
+    """In long doubles, which on most machines reach 1e4932: enough for exp(L) in a soft minimum."""
+
+    def apply(self, operation: type, *operands: Interval) -> Interval:
+        return super().apply(
+            operation, *(part.arranged(lambda end: end.astype(np.longdouble)) for part in operands)
+        )
+
+    def in_floats(self, formula: Expr) -> Interval:
+        value = self(formula)
+        with np.errstate(all="ignore"):
+            lo, hi = value.lo.astype(float), value.hi.astype(float)
+            return _outward(lo, hi, lo <= value.lo, hi >= value.hi)

@@ -41,7 +41,6 @@ FUNCTIONS = {
     "max_k": Function(nodes.MaxK),
     "mean_k": Function(nodes.MeanK),
 }
-FUNCTIONS["sum_t"] = FUNCTIONS["sum"]
 
 VALUES = {symbol.name: symbol for symbol in nodes.VARIABLES} | {"pi": S.Pi, "e": S.Exp1, "inf": S.Infinity}
 ALIASES = {"T": nodes.n, "N": nodes.K}  # unless the user sets them

@@ -19,13 +19,19 @@ from bounds.rates.states import Setting
 from bounds.rates.sums import tally
 from complexity.arrays import Floats
 from complexity.engine.payoff import Invariances, Sums
-from complexity.errors import InputError, excerpt
+from complexity.errors import InputError, LimitError, excerpt
 from complexity.games.games import Game
 from complexity.games.numbers import spell
+
+_STEEPEST = 100  # dropping the shift of a rate that is steeper in the losses would cost precision
 
 
 class UndefinedRate(InputError):
     """The rate has no value in a state that play can reach."""
+
+
+class UnworkableRate(LimitError):
+    """The rate may have a value in some state, but it could not be found."""
 
 
 class RatePayoff:
@@ -42,10 +48,10 @@ class RatePayoff:
         self._tallied = tallied = tally(bound, game.finite, horizon, anytime)
         self._formula = nodes.add(tallied.loss, tallied.rate)
         self.tallies = tallied.tallies
-        self.invariances = Invariances(
-            invariances.comparator_kinds(self._formula, game.comparators),
-            invariances.shift_slope(self._formula) if tallied.has_loss_tally else None,
-        )
+        shift = invariances.shift_slope(self._formula) if tallied.has_loss_tally else None
+        if shift and abs(shift[0]) * float(self.tallies.own[..., 0, :].max()) > _STEEPEST * self._scale:
+            shift = None
+        self.invariances = Invariances(invariances.comparator_kinds(self._formula, game.comparators), shift)
 
     def at(self, setting: Setting | None) -> Self:
         """The payoff with its unset constant at a value, ready to be clipped.
@@ -72,9 +78,8 @@ class RatePayoff:
     def _evaluate(self, formula: Expr, sums: Sums) -> Interval:
         counts = {symbol: sums.own[:, index] for index, symbol in enumerate(self._tallied.own)}
         counts |= {symbol: sums.shared[:, index, None] for index, symbol in enumerate(self._tallied.shared)}
-        shape = len(sums.own), self.game.comparators
         counts[nodes.n] = sums.rounds[:, None]
-        return states.evaluate(formula, counts, shape, self._settings, self._scale)
+        return states.evaluate(formula, counts, self.game.comparators, self._settings, self._scale)
 
     def rates(self, sums: Sums) -> Interval:
         """[state, comparator]: the rate alone."""
@@ -103,16 +108,17 @@ class RatePayoff:
     def refuse(self, sums: Sums, shifted: bool) -> NoReturn:
         rates = self.rates(sums)
         comparator = int(np.argmin(rates.lo[0] > -math.inf))
-        problem = (
-            "has no value" if np.isnan(rates.lo[0, comparator]) else "is minus infinity, or too near it,"
-        )
+        highest = rates.hi[0, comparator]
+        is_unknown = highest > -math.inf
+        problem = "has no value" if np.isnan(highest) else "is minus infinity"
+        problem = "overflows or cancels too far to be worked out" if is_unknown else problem
         facts = [f"{name} = {_spelled(value)}" for name, value in self._quantities(sums).items()]
         facts += [
             f"{name} = {spell(value)}"
             for name, value in self._settings.items()
             if isinstance(value, Fraction)
         ]
-        raise UndefinedRate(
+        raise (UnworkableRate if is_unknown else UndefinedRate)(
             f"The rate {excerpt(self.rate)} {problem} for {self.game.comparator_noun} {comparator} "
             f"after round {sums.rounds[0]}, in the state with {excerpt(', '.join(facts), 300)}"
             f"{' (all losses up to a common shift)' * shifted}."

@@ -1,5 +1,6 @@
 """A rate as the user gave it: a formula with its constants, or a Python function."""
 
+import inspect
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, replace
 from functools import cache, cached_property
@@ -85,6 +86,12 @@ def read_rate(
     if callable(source) and not isinstance(source, sympy.Basic):
         if values or formulas or free:
             raise InputError("A rate that is a Python function has no constants or named formulas.")
+        try:
+            inspect.signature(source).bind(0, None)
+        except (TypeError, ValueError):
+            raise InputError(
+                "A rate that is a Python function takes two arguments: k and the history."
+            ) from None
         return Rate(HISTORY.name, function=source)
     free_names = {names.declared_name(free)} if free else set()
     declared = values.keys() | formulas.keys() | free_names
@@ -105,7 +112,9 @@ def read_rate(
                 f"{name} is unknown.{hint} If it is a constant, set it or name it with --constant."
             )
     _check_sizes(formula)
-    given = tuple((name, _constant(name, value)) for name, value in values.items() if name not in free_names)
+    given = tuple(
+        (name, _constant(name, value, declared)) for name, value in values.items() if name not in free_names
+    )
     return Rate(show(formula), given, tuple(unset))
 
 
@@ -122,14 +131,17 @@ def _as_text(source: object, what: str) -> str:
     if isinstance(source, str):
         return source
     if isinstance(source, sympy.Basic):
+        for atom in source.atoms() - {sympy.pi, sympy.E, sympy.oo, -sympy.oo, sympy.true}:
+            if not (atom.is_Symbol or atom.is_Rational or atom.is_Float):
+                raise InputError(f"{what} holds sympy's {atom}, which is not part of the rate language.")
         return str(_SympyText().doprint(source))
     if isinstance(source, Real) and source == np.inf:
         return "inf"
     return spell(exact(source, f"{what}, unless it is a formula,"))
 
 
-def _constant(name: str, value: object) -> str:
-    formula = parse(_as_text(value, f"The constant {name}"))
+def _constant(name: str, value: object, declared: set[str]) -> str:
+    formula = parse(_as_text(value, f"The constant {name}"), declared)
     reads_play = nodes.contains(formula, lambda node: node.is_Symbol and node not in (nodes.n, nodes.K))
     if reads_play:
         raise InputError(
@@ -218,6 +230,9 @@ class _SympyText(StrPrinter):  # type: ignore[misc]
 
     def _print_Exp1(self, node: Expr) -> str:
         return "e"
+
+    def _print_NegativeInfinity(self, node: Expr) -> str:
+        return "-inf"
 
     def _print_Infinity(self, node: Expr) -> str:
         return "inf"

@@ -10,7 +10,7 @@ from sympy import Add, Expr
 
 from bounds.rates import nodes
 from bounds.rates.exact import Exact
-from bounds.rates.intervals import Interval, Intervals
+from bounds.rates.intervals import Interval, Intervals, LongIntervals
 from bounds.rates.invariances import LEAST_TALLY
 from bounds.rates.sums import LOSS_TALLY, Shared, is_tally
 from complexity.arrays import ROUNDOFF, Ints, enclose
@@ -113,27 +113,42 @@ class _Tabulating(Intervals):
 def evaluate(
     formula: Expr,
     counts: Mapping[Expr, Ints],
-    shape: tuple[int, int],
+    comparators: int,
     settings: Mapping[Expr, Setting],
     scale: float,
 ) -> Interval:
-    """[state, comparator]. `counts` gives n and each tally, and `settings` any unset constant."""
-    comparators = shape[1]
-    intervals = _Tabulating(comparators, {name: setting_range(value) for name, value in settings.items()})
+    """[state, comparator]. `counts` gives n and each tally, and `settings` any unset constant.
+
+    NaN means surely undefined, unless a constant is a range. What cannot be told is the whole line.
+    """
+    ranges = {name: setting_range(value) for name, value in settings.items()}
+    intervals = _Tabulating(comparators, ranges)
     intervals.counts = dict(counts)
-    values = intervals(formula).arranged(lambda end: np.broadcast_to(end, shape))
+    values = intervals(formula).arranged(
+        lambda end: np.broadcast_to(end, (len(counts[nodes.n]), comparators))
+    )
+    numbers = {name: nodes.number(value) for name, value in settings.items() if isinstance(value, Fraction)}
+    if len(numbers) < len(settings) or not len(states := _in_doubt(values, scale)):
+        return values
+    lo, hi = values.lo.copy(), values.hi.copy()
+    known = {tally: intervals.integers(count[states]) for tally, count in counts.items()}
+    longer = LongIntervals(comparators, ranges | known).in_floats(formula)
+    lo[states], hi[states] = longer.lo, longer.hi
+    if len(states := _in_doubt(Interval(lo, hi), scale)):
+        make = Exact(comparators, {})
+        given = {name: make.constant(value) for name, value in numbers.items()}
+        given |= {tally: make.integers(count[states]) for tally, count in counts.items()}
+        exact = Exact(comparators, given)(formula).enclosure()
+        keep = (exact.lo == -np.inf) & (exact.hi == np.inf) & ~np.isnan(lo[states])
+        lo[states], hi[states] = np.where(keep, lo[states], exact.lo), np.where(keep, hi[states], exact.hi)
+    return Interval(lo, hi)
+
+
+def _in_doubt(values: Interval, scale: float) -> Ints:
+    """The states with a value that is wide or might be undefined."""
     with np.errstate(invalid="ignore", over="ignore"):
         size = np.minimum(np.abs(values.lo), np.abs(values.hi))
-        settled = (values.hi - values.lo <= _DOUBT * (size + scale)) | (size > 1e300)
-    exact_settings = {name: value for name, value in settings.items() if isinstance(value, Fraction)}
-    if settled.all() or len(exact_settings) < len(settings):
-        return values
-    states = np.flatnonzero(~settled.all(axis=1))
-    numbers = Exact(comparators, {})
-    known = {name: numbers.constant(nodes.number(value)) for name, value in exact_settings.items()}
-    known |= {tally: numbers.integers(count[states]) for tally, count in counts.items()}
-    exact = Exact(comparators, known)(formula).enclosure()
-    unknown = (exact.lo == -np.inf) & (exact.hi == np.inf)
-    lo, hi = values.lo.copy(), values.hi.copy()
-    lo[states], hi[states] = np.where(unknown, lo[states], exact.lo), np.where(unknown, hi[states], exact.hi)
-    return Interval(lo, hi)
+        settled = (
+            (values.hi - values.lo <= _DOUBT * (size + scale)) | (values.lo > 1e300) | (values.hi < -1e300)
+        )
+    return np.empty(0, np.int64) if settled.all() else np.flatnonzero(~settled.all(axis=1))

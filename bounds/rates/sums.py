@@ -139,8 +139,12 @@ class _Finder:
         if read in ([], [nodes.t]):
             return nodes.Total(term) if read else nodes.multiply(self.rounds, term)
         factors = nodes.operands(term, Mul)
-        if fixed := [factor for factor in factors if not in_round(factor)]:
-            return nodes.multiply(*fixed, self.total(nodes.multiply(*filter(in_round, factors))))
+        if fixed := [
+            factor for factor in factors if not in_round(factor) and S.Infinity not in nodes.walk(factor)
+        ]:
+            return nodes.multiply(
+                *fixed, self.total(nodes.multiply(*(factor for factor in factors if factor not in fixed)))
+            )
         if not _reads_end(term) and (tallied := self.on_lattice(term)) is not None:
             return tallied
         terms = nodes.operands(term, Add) if term.is_Add else _multiplied_out(term)

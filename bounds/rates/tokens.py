@@ -48,7 +48,8 @@ _NAMES |= dict.fromkeys([r"\|", "‖", r"\lVert", r"\Vert"], "norm")
 _STAR = r"(?:\*|\\star|\\ast|⋆|∗)"
 _HORIZON = r"(?:_(?:[nT]|\{[nT]\}))?"
 _PATTERNS = {
-    "skip": r"\s|\$|\\[,;:! ]|\\(?:left|right|[bB]igg?[lr]?|q?quad|displaystyle|limits)(?![A-Za-z])|~",
+    "skip": r"\s|\$|\\[,;:! ]|\\(?:left|right|[bB]igg?[lr]?|q?quad|displaystyle|limits)(?![A-Za-z])|~"
+    r"|\.(?=[\s$]*\Z)",
     "Lstar": rf"L{_HORIZON}(?:[_^]\s*(?:{_STAR}|\{{\s*{_STAR}\s*\}})|_star|⋆){_HORIZON}"
     r"|L\*(?=\s*(?:[)}\],+/^<>=]|$)|\s+[-*·])",
     "unclear": r"L\*(?=\s)",
@@ -57,7 +58,7 @@ _PATTERNS = {
     "number": r"(?:[0-9]+(?:\.[0-9]*)?|\.[0-9]+)(?:[eE][-+]?[0-9]+)?",
     "vulgar": "[¼½¾⅓⅔⅛]",
     "raised": "[⁻⁰¹²³⁴-⁹]+",
-    "subscript": r"_\s*(?:\{[^{}]*\}|[0-9]+|\\?[A-Za-z][A-Za-z0-9]*)|[₀-₉ₜₖₙ]+",
+    "subscript": r"_\s*(?:\+|\{[^{}]*\}|[0-9]+|\\?[A-Za-z][A-Za-z0-9]*)|[₀-₉ₜₖₙ]+",
     "word": r"\\[A-Za-z]+|@?[A-Za-z][A-Za-z0-9]*|\*\*|[<>=!]=|&&|\\.|.",
 }
 _TOKEN = re.compile("|".join(f"(?P<{kind}>{pattern})" for kind, pattern in _PATTERNS.items()), re.DOTALL)
@@ -83,6 +84,12 @@ def tokenise(text: str) -> list[Token]:
         raise unreadable(text, escape.start(), "a control character. In Python, write LaTeX as r'...'.")
     if delimited := _DELIMITED.fullmatch(text):
         text = " " * delimited.start(1) + delimited[1]
+    if (star := re.search(r"(?<![\w\\])L\*(?=\s*(?:[)}\],+/]|$))", text)) and re.search(
+        r"\bL\*[\w(\\√]", text
+    ):
+        raise unreadable(
+            text, star.start(), "L* is Lstar here, and elsewhere could be Lstar*... or L*... . Write Lstar."
+        )
     tokens = [token for match in _TOKEN.finditer(text) for token in _tokens(match, text)]
     return [*tokens, Token("end", "", len(text))]
 

@@ -6,13 +6,15 @@ next, so a poor slope costs sweeps and nothing else.
 
 import math
 from collections.abc import Callable
+from contextlib import suppress
 from itertools import groupby, pairwise
 from typing import NamedTuple
 
 from bounds.claims.verdict import Bracket
+from bounds.rates.payoff import UnworkableRate
 
 _RESOLUTION = 1e-10  # relative, of an edge that no slope leads to
-_LARGEST = 1e100
+_LARGEST = 1e200
 _MOST_STEPS = 150
 _GOLDEN = (3 - math.sqrt(5)) / 2
 
@@ -55,6 +57,9 @@ class Edge(NamedTuple):
     refuted: float
     value: float
     proved: float
+
+
+BEYOND = Edge(math.inf, math.inf, math.inf)
 
 
 class Search:
@@ -131,12 +136,13 @@ class Search:
                 return constant
         return nearest
 
-    def scan(self, scale: float) -> list[tuple[Edge, Edge | None]]:
-        """The stretches that work, among a spread of values. The last has no upper edge if it goes on."""
+    def scan(self, scale: float) -> list[tuple[Edge, Edge]]:
+        """The stretches that work, among a spread of values."""
         sizes = {1.0} if 1e-2 < scale < 1e2 else {1.0, scale, 1 / scale}
-        grid = [
-            self(c) for c in sorted({0.0, *(size * 10 ** (j / 3) for size in sizes for j in range(-18, 19))})
-        ]
+        for constant in sorted({0.0, *(size * 10 ** (j / 3) for size in sizes for j in range(-18, 19))}):
+            with suppress(UnworkableRate):  # the far ends may overflow, which shows nothing either way
+                self(constant)
+        grid = list(self.trials.values()) or [self(1.0)]
         for (left, middle), (_, right) in pairwise(pairwise(grid[1:])):
             if (
                 middle.fails
@@ -155,7 +161,11 @@ class Search:
                 start = self.edge(runs[index - 1][-1], first, last.constant)
             else:  # it works at 0, or is undefined there and works as near to it as was tried
                 start = Edge(0.0, 0.0, self._proved_from(first, last.constant, first.constant))
-            stop = self.edge(runs[index + 1][0], last, first.constant) if index + 1 < len(runs) else None
+            stop = Edge(
+                math.inf, last.constant, max((t.constant for t in run if t.proved), default=-math.inf)
+            )
+            if index + 1 < len(runs):
+                stop = self.edge(runs[index + 1][0], last, first.constant)
             stretches.append((start, stop))
         return stretches
 

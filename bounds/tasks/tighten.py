@@ -15,7 +15,7 @@ from bounds.rates.payoff import UndefinedRate
 from bounds.rates.rate import RateSource, read_rate
 from bounds.tasks.driver import Options, caveats, over_horizons, solve_each
 from bounds.tasks.results import Result
-from bounds.tasks.search import Edge, Search, Trial
+from bounds.tasks.search import BEYOND, Edge, Search, Trial
 from complexity.errors import InputError, LimitError
 from complexity.games.games import Game
 from complexity.games.numbers import Number, exact
@@ -129,7 +129,7 @@ class _Tightener:
         self.method, self.start = method, start
         self.scale = float(method.claim.game.finite.scale)
         self.grows = method.reading.grows_with_constant()
-        self.stretches: list[tuple[Edge, Edge | None]] = []
+        self.stretches: list[tuple[Edge, Edge]] = []
         self.hopeless = False
         self.sweeps, self.evidence = 0, "none"
 
@@ -147,10 +147,12 @@ class _Tightener:
                     raise
                 undefined.append(error)
                 return Trial(constant, None)
-            bracket = Bracket(value.lower, value.upper, rounding=value.rounding)
+            is_exact = self.method.is_exact_at(setting)
+            upper = value.upper if is_exact == self.method.is_exact else math.inf
+            bracket = Bracket(value.lower, upper, rounding=value.rounding)
             return Trial(
                 constant,
-                bracket & self.method.reading.any_learner(setting, checked=self.method.is_exact),
+                bracket & self.method.reading.any_learner(setting, checked=is_exact),
                 value.slope,
             )
 
@@ -165,20 +167,20 @@ class _Tightener:
         if self.grows:
             edge = search.least(self.start, self.scale, is_hopeless)
             if edge is None or not self.stretches or edge.refuted > self.stretches[0][0].refuted:
-                self._adopt(problem, [] if edge is None else [(edge, None)], edge is None)
+                self._adopt(problem, [] if edge is None else [(edge, BEYOND)], edge is None)
             self.start = edge.refuted if edge else 0.0
         else:
             stretches = search.scan(self.scale)
-            if len(undefined) == len(search.trials):
+            if undefined and len(undefined) == len(search.trials):
                 raise undefined[len(undefined) // 2]
             self._adopt(problem, stretches, not stretches and is_hopeless(0.0))
         return self.hopeless or not self.stretches
 
-    def _adopt(self, problem: Problem, stretches: list[tuple[Edge, Edge | None]], hopeless: bool) -> None:
+    def _adopt(self, problem: Problem, stretches: list[tuple[Edge, Edge]], hopeless: bool) -> None:
         self.stretches, self.hopeless = stretches, hopeless
         self.evidence = self.method.evidence(problem)
 
-    def _proved_from_above(self) -> list[tuple[Edge, Edge | None]]:
+    def _proved_from_above(self) -> list[tuple[Edge, Edge]]:
         """Where grids only refute, the values that the method's upper end proves."""
 
         def attempt(constant: float) -> Trial:
@@ -189,19 +191,19 @@ class _Tightener:
         if not self.grows:
             return search.scan(self.scale)
         edge = search.least(0.0, self.scale, lambda _: False)
-        return [(edge, None)] if edge else []
+        return [(edge, BEYOND)] if edge else []
 
     def result(self) -> Tightening:
         method = self.method
         method.refine(self._search)
         proving = self.stretches if method.is_exact or self.hopeless else self._proved_from_above()
         achievable = tuple(
-            (start.proved, max(start.proved, stop.proved) if stop else math.inf)
+            (start.proved, max(start.proved, stop.proved))
             for start, stop in proving
             if start.proved < math.inf
         )
         upper = achievable[0][0] if achievable else math.inf
-        lower, value, _ = self.stretches[0][0] if self.stretches else Edge(*[math.inf] * 3)
+        lower, value, _ = self.stretches[0][0] if self.stretches else BEYOND
         if self.hopeless or value == math.inf:
             status, lower = (
                 (Status.NONE, math.inf) if self.hopeless else (Status.UNDECIDED, lower if self.grows else 0.0)

@@ -75,7 +75,7 @@ class Exploration:
     def memory(self) -> float:
         return (
             graph_bytes(self.dynamics, self.shapes, len(self.children))
-            + 8 * self.children.shape[1] * int(self.are_brief.sum())
+            + 8 * int(self.children.shape[1]) * int(self.are_brief.sum())
             + 2 * self.ghosts.nbytes
         )
 

@@ -16,7 +16,7 @@ from complexity.arrays import Floats, Ints, aligned_zeros
 from complexity.engine.intrinsics import LANES, first_above, larger, largest, load, multiply_add, splat, store
 from complexity.jit import subkernel
 
-_PIVOT = 1e-10
+_PIVOTS = (1e-10, 1e-13, 1e-8, 1e-6, 1e-4)  # the least size of a pivot, in each attempt
 _TABLE = 2**23  # bytes of inverses
 
 u = np.uint64
@@ -109,7 +109,8 @@ def _secured(simplex: Simplex, slot: int) -> float:
 
 
 @subkernel
-def _leaving(simplex: Simplex, slot: int, entering: int) -> int:
+def _leaving(simplex: Simplex, slot: int, entering: int, least: float, bland: bool) -> int:
+    """The ratio test. A tie goes to the largest pivot or, by Bland's rule, to the first column."""
     basis, inverse = simplex.basis[u(slot)], simplex.inverse[u(slot)]
     leaving, step = -1, np.inf
     for row in range(len(basis)):
@@ -117,9 +118,12 @@ def _leaving(simplex: Simplex, slot: int, entering: int) -> int:
         for at in range(len(basis)):
             total -= inverse[row, at] * simplex.columns[at, u(entering)]
         simplex.direction[row] = total
-        if total > _PIVOT:
-            ratio = inverse[row, 0] / total
-            if ratio < step - 1e-14 or (ratio < step + 1e-14 and basis[row] < basis[u(leaving)]):
+        if total > least:
+            ratio = max(inverse[row, 0], 0.0) / total
+            if ratio < step - 1e-14 or (
+                ratio < step + 1e-14
+                and (basis[row] < basis[u(leaving)] if bland else total > simplex.direction[u(leaving)])
+            ):
                 leaving, step = row, ratio
     return leaving
 
@@ -165,7 +169,7 @@ def _repaired_bound(simplex: Simplex, gains: Floats, game: int) -> float:
         prices[row] /= max(total, 1.0)
     _reduce(simplex, gains, game)
     for outcome in range(simplex.outcomes):
-        most = max(most, simplex.reduced[outcome])
+        most = most if most > simplex.reduced[outcome] else simplex.reduced[outcome]
     return most
 
 
@@ -178,7 +182,8 @@ def solve(
     A gap of 0 means that no column gains more than the tolerance; see `accepted_gap`. Any other is
     the distance to an upper bound.
     """
-    rows, origin, pivots, reuse = len(simplex.columns), 0.0, 0, True
+    rows, origin, pivots, attempt = len(simplex.columns), 0.0, 0, 0
+    secured, allowed = -np.inf, np.inf
     while True:
         _price(simplex, slot, gains, game)
         best, lower = _reduce(simplex, gains, game), _secured(simplex, slot)
@@ -187,20 +192,25 @@ def solve(
         pivots, leaving = pivots + 1, -1
         if tolerance < best < np.inf and pivots < 60 * rows + 2 * simplex.outcomes:
             # The column that gains most; later the first that gains, by Bland's rule, which cannot cycle.
-            bound, entering = splat(tolerance if pivots > 6 * rows else best * (1 - 1e-15)), 0
+            bland = pivots > 6 * rows
+            bound, entering = splat(tolerance if bland else best * (1 - 1e-15)), 0
             while first_above(load(simplex.reduced, entering), bound) == LANES:
                 entering += LANES
             entering += first_above(load(simplex.reduced, entering), bound)
-            leaving = _leaving(simplex, slot, entering)
+            leaving = _leaving(simplex, slot, entering, _PIVOTS[attempt], bland)
         if leaving >= 0 and simplex.basis[slot, leaving] != entering:
-            slot = _pivot(simplex, slot, entering, leaving, reuse)
-        elif reuse:  # rounding got in the way: start afresh, near 0, where floats are dense
-            origin, slot, pivots, reuse = gains[game, 0], 0, 0, False
-            for outcome in range(simplex.outcomes):
-                gains[game, outcome] -= origin
-        else:
-            gap = _repaired_bound(simplex, gains, game) - lower
-            return slot, origin + lower, gap if gap < np.inf else np.inf
+            slot = _pivot(simplex, slot, entering, leaving, attempt == 0)
+            continue
+        # Rounding got in the way. Keep the best bounds, and start afresh near 0, where floats are dense.
+        secured = origin + lower if origin + lower > secured else secured
+        upper = origin + _repaired_bound(simplex, gains, game)
+        allowed, attempt = upper if upper < allowed else allowed, attempt + 1
+        if attempt == len(_PIVOTS) or allowed - secured <= 2 * tolerance:
+            return slot, secured, max(allowed - secured, 1e-300)
+        slot, pivots, first = 0, 0, gains[game, 0]
+        for outcome in range(simplex.outcomes):
+            gains[game, outcome] -= first
+        origin += first
 
 
 def accepted_gap(tilts: Floats) -> float:

@@ -97,7 +97,9 @@ class Sweep:
             lower = unscaled(leaves.origin, root, -error, -1.001 * leaves.doubt)[0]
         else:  # the floor may have been too high, but the adversary can force the best leaf
             lower = unscaled(leaves.certain, -leaves.depth)[0] if leaves.certain > -math.inf else -math.inf
-        rounding = 2.1 * error * self._scale + 1e-11 * (abs(leaves.origin) + leaves.depth * self._scale)
+        rounding = min(2.1 * error, 1e-9 * leaves.depth) * self._scale + 1e-11 * (
+            abs(leaves.origin) + leaves.depth * self._scale
+        )
         return Value(lower, unscaled(leaves.origin, root, error)[1], rounding, *slope)
 
     def _descend(self, crew: Crew, t: int, layer: Floats | None, rounds: list[int]) -> Iterator[int]:

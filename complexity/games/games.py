@@ -318,8 +318,10 @@ def _prior(prior: Sequence[Number] | None, comparators: int) -> tuple[Fraction, 
 
 
 def _check_sizes(numbers: Sequence[Fraction]) -> None:
-    if any(number and not 1 / limits.LOSS <= abs(number) <= limits.LOSS for number in numbers):
-        raise LimitError(f"A game's numbers must be 0 or of a size from {1 / limits.LOSS} to {limits.LOSS}.")
+    if any(number and not Fraction(1, limits.LOSS) <= abs(number) <= limits.LOSS for number in numbers):
+        raise LimitError(
+            f"A game's numbers must be 0 or of a size from {1 / limits.LOSS} to {limits.LOSS:g}."
+        )
 
 
 def _check_moves(moves: int, game: Game) -> None:

@@ -138,7 +138,7 @@ def _is_total(label: str) -> bool:
 
 def _data_columns(header: list[str] | None, body: list[_Row]) -> list[int]:
     """Those that do not name the rows, comment on them or add them up."""
-    data = []
+    data: list[int] = []
     for index, cells in enumerate(zip(*(row.cells for row in body), strict=True)):
         heading = header[index] if header else None
         is_text = any(map(_is_label, cells)) and not any(map(_is_number, cells))

@@ -18,6 +18,7 @@ from complexity.engine.steps import matrix_game
 from complexity.engine.sweep import Sweep
 from complexity.engine.sweep_kernels import solve_games
 from complexity.games.finite import FiniteGame
+from complexity.values.rational import solve_exactly
 
 _NEGLIGIBLE = 1e-18  # roundings this unlikely are forgotten
 
@@ -77,7 +78,9 @@ class Policy:
         simplex.keys[1:] = 0  # so that the answer does not depend on earlier games
         games = new_gains(simplex, 1, 1)
         games[0, 0, : len(gains)] = gains - gains.max()
-        solve_games(simplex, games, 0, slots, 1, 1e-14, value)
+        if solve_games(simplex, games, 0, slots, 1, 1e-14, value):  # a gap is left
+            exact, weights, chances = solve_exactly(np.vstack([0 * gains, self._step.tilts]) + gains)
+            return Stage(exact, weights, {int(moves[y]): float(chances[y]) for y in np.flatnonzero(chances)})
         decisions = len(simplex.columns)
         weights = np.append(1 - simplex.prices[1:decisions].sum(), simplex.prices[1:decisions]).clip(0)
         support = zip(

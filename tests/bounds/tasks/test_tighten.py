@@ -59,6 +59,7 @@ def test_no_value_and_every_value():
 def test_jumps_and_undefined_starts():
     assert tighten("floor(c)", experts(2), 50).value == pytest.approx(3)
     assert tighten("log(c)", experts(2), 50).value == pytest.approx(math.exp(REGRET))
+    assert tighten("log(c - 1)", experts(2), 50).value == pytest.approx(1 + math.exp(REGRET))
     assert tighten("sqrt(c - 1)", experts(2), 50).value == pytest.approx(1 + REGRET**2)
     assert tighten("c*1e-30", experts(2), 50).value == pytest.approx(REGRET * 1e30)
 
@@ -69,7 +70,7 @@ def test_learning_rate_has_a_set_and_no_least_value():
     half = (REGRET + 2) * 4 / 50
     roots = [half + sign * math.sqrt(half**2 - 8 * math.log(2) / 50) for sign in (-1, 1)]
     (_, first_end), (second_start, last) = result.achievable
-    assert [first_end, second_start, last] == pytest.approx([*roots, math.inf])
+    assert [first_end, second_start, last] == pytest.approx([*roots, 1e6])
     assert (result.status, result.lower) == ("scanned", 0)
     assert "no least" in str(result)
 
@@ -77,6 +78,17 @@ def test_learning_rate_has_a_set_and_no_least_value():
 def test_narrow_window_between_scanned_values_is_found():
     result = tighten(f"{REGRET} + 1e-4 - (c - 3)^2", experts(2), 50)
     assert result.achievable[0] == pytest.approx((2.99, 3.01))
+
+
+def test_underflow_is_not_a_refutation():
+    """A soft minimum of the losses is at least Lstar, so every positive c works."""
+    result = tighten("-c*log(mean_k(exp(-L/c))) - L + 2", experts(2, levels=2), 10)
+    assert result.lower == 0
+
+
+def test_constant_that_divides_keeps_the_rate_concave():
+    (stretch,) = tighten("sqrt(L/c) + 1", experts(2), 10).achievable
+    assert stretch[1] == pytest.approx(tighten("c*sqrt(L) + 1", experts(2), 10).value ** -2)
 
 
 def test_grids_only_refute():

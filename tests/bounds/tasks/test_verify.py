@@ -86,6 +86,40 @@ def test_tables_of_floats_with_nearly_equal_rows(decisions, nearness):
     assert result.upper - result.lower < 1e-8
 
 
+@pytest.mark.parametrize("seed", range(60))
+def test_nearly_repeated_rows_spoil_neither_value_nor_strategy(seed):
+    rng = np.random.default_rng(seed)
+    shape, nudge = (rng.integers(3, 9), rng.integers(2, 5)), 10.0 ** -rng.integers(5, 12)
+    rows = rng.integers(0, 3, (3, shape[1]))[rng.integers(0, 3, shape[0])] + nudge * rng.integers(0, 3, shape)
+    result = verify("0", loss_table(rows), 2)
+    assert result.upper - result.lower < 1e-6
+    for sequence in np.ndindex(shape[1], shape[1]):
+        assert result.strategy.play(sequence).regret.max() <= result.upper + 1e-12
+
+
+@pytest.mark.parametrize(
+    ("rate", "n", "like"),
+    [
+        ("10 - 10*2^n*log(1 + 2^-n)", 200, "0"),
+        ("log(1 + 1e-40*n)/1e-40", 10, "10"),
+        ("-log(exp(-2000*L))/2000", 10, "L"),
+        ("-log(mean_k(exp(-200*L)))/200 - L", 30, "Lstar - L + log(K/mean_k(where(L == Lstar, K, 0)))/200"),
+        ("log(mean_k(exp(20*L)))/20", 60, "max_k(L) + log(mean_k(exp(20*(L - max_k(L)))))/20"),
+        ("1e12*L + 0.4", 100, "where(L == 0, 0.4, inf)"),
+    ],
+)
+def test_formulas_that_floats_cannot_follow(rate, n, like):
+    result, expected = (verify(formula, experts(2, levels=2), n) for formula in (rate, like))
+    assert [result.lower, result.upper] == pytest.approx([expected.value] * 2, abs=1e-9)
+
+
+def test_rate_undefined_between_the_corners_is_not_passed():
+    with pytest.raises(InputError, match="no value"):
+        verify("5 - ((2*L - 1)^2 - 1/2)^(3/2)", experts(2, levels=3), 1)
+    with pytest.raises(InputError, match="no value"):
+        verify("[5, 5, 5][L]", experts(2), 2)
+
+
 def test_infinite_rate_is_no_promise():
     assert verify("[1, inf][k]", experts(2), 9).value == pytest.approx(-1)
     assert verify("log(1/prior) + 1", experts(2, prior=[1, 0]), 9).value == pytest.approx(-1)
@@ -169,6 +203,7 @@ def test_strategy_from_few_kept_layers_is_as_good(monkeypatch, anytime):
 
 def test_vacuous_rates_are_called_so():
     assert verify("n", experts(2), 9).vacuous
+    assert verify("sqrt(L - Lstar) + 20", experts(2), 9).vacuous
     assert verify("n - L + 1/9", experts(3), 9).vacuous
     assert verify("2n - L - Lstar + 0.1", experts(2, levels=3), 9).vacuous
     assert not verify("n - 0.01", experts(2), 9).vacuous

@@ -1,0 +1,66 @@
+"""Rigorous bounds on an exact number, to as many digits as it takes.
+
+sympy's own `evalf` will not do: it returns 0 for log(1 + 10^-32), and reports no loss of precision.
+"""
+
+import math
+from functools import cache, lru_cache, reduce
+from operator import add, mul
+from typing import Any
+
+import sympy
+from mpmath.ctx_iv import MPIntervalContext
+from sympy import Expr, S
+
+_BITS = (120, 1000, 8000)
+
+
+@cache
+def _context(bits: int) -> Any:
+    context = MPIntervalContext()
+    context.prec = bits
+    return context
+
+
+@lru_cache(maxsize=2**14)
+def _interval(value: Expr, bits: int) -> Any:
+    context = _context(bits)
+    if value.is_Rational:
+        return context.mpf(value.p) / value.q
+    if not value.args:
+        return +{S.Pi: context.pi, S.Exp1: context.e}[value]
+    parts = [_interval(argument, bits) for argument in value.args]
+    if value.is_Add or value.is_Mul:
+        return reduce(add if value.is_Add else mul, parts)
+    if value.is_Pow and value.exp.is_Integer:
+        return parts[0] ** int(value.exp)
+    if value.func is sympy.Abs:
+        return abs(parts[0])
+    if value.func is not sympy.exp and not parts[0].a > 0:
+        raise ArithmeticError
+    if value.func is sympy.log:
+        return context.log(parts[0])
+    exponent = parts[0] if value.func is sympy.exp else context.log(parts[0]) * parts[1]
+    if not abs(exponent).b < 1e18:
+        raise ArithmeticError
+    return context.exp(exponent)
+
+
+def narrow_interval(value: Expr) -> Any | None:
+    """An mpmath interval that fixes the sign and 60 bits of a real number, if one can be found."""
+    for bits in _BITS:
+        try:
+            interval = _interval(value, bits)
+        except (ArithmeticError, KeyError):
+            continue
+        if interval.delta.b * 2**60 <= abs(interval).a:
+            return interval
+        if bits == _BITS[0] and sympy.expand_log(sympy.expand(value), factor=True).expand() == 0:
+            return _context(bits).zero
+    return None
+
+
+def float_bounds(interval: Any) -> tuple[float, float]:
+    if interval.a == 0 == interval.b:
+        return 0.0, 0.0
+    return math.nextafter(float(interval.a), -math.inf), math.nextafter(float(interval.b), math.inf)
