@@ -4,8 +4,17 @@ from bounds.claims.adversary import Adversary
 from bounds.claims.claim import Claim
 from bounds.claims.verdict import Verdict
 from bounds.learners.protocol import Learner, Play
+from bounds.rates.entropy import EntropyClass, entropy_class, linear_class, lipschitz_class
+from bounds.tasks.cover import Covering, cover, is_cover
+from bounds.tasks.dimension import Dimension, dimension
+from bounds.tasks.inequalities.comparison import Comparison
+from bounds.tasks.inequalities.maxima import corollary_6, corollary_7, proposition_2
+from bounds.tasks.inequalities.sizes import dudley, finite_class_lemma, sauer_shelah
+from bounds.tasks.inequalities.tails import lemma_3, lemma_4, lemma_5
+from bounds.tasks.rademacher import Complexity, rademacher
 from bounds.tasks.results import Results
-from bounds.tasks.tighten import Tightening, tighten
+from bounds.tasks.tighten import tighten
+from bounds.tasks.tightening import Tightening
 from bounds.tasks.verify import Verification, verify
 from complexity import (
     FunctionClass,
@@ -22,10 +31,30 @@ from complexity import (
     supervised,
     thresholds,
 )
+from complexity.measures.estimates import Estimate
+from trees import (
+    Tree,
+    TreeError,
+    all_trees,
+    draw_tree,
+    function_tree,
+    heap_tree,
+    load_tree,
+    plot_tree,
+    sampled_tree,
+    save_tree,
+    sequence_tree,
+)
 
 __all__ = [
     "Adversary",
     "Claim",
+    "Comparison",
+    "Complexity",
+    "Covering",
+    "Dimension",
+    "EntropyClass",
+    "Estimate",
     "FunctionClass",
     "Game",
     "InputError",
@@ -35,13 +64,40 @@ __all__ = [
     "Results",
     "SeqboundsError",
     "Tightening",
+    "Tree",
+    "TreeError",
     "Verdict",
     "Verification",
+    "all_trees",
     "constant_functions",
+    "corollary_6",
+    "corollary_7",
+    "cover",
+    "dimension",
+    "draw_tree",
+    "dudley",
+    "entropy_class",
     "experts",
+    "finite_class_lemma",
     "function_table",
+    "function_tree",
+    "heap_tree",
     "intervals",
+    "is_cover",
+    "lemma_3",
+    "lemma_4",
+    "lemma_5",
+    "linear_class",
+    "lipschitz_class",
+    "load_tree",
     "loss_table",
+    "plot_tree",
+    "proposition_2",
+    "rademacher",
+    "sampled_tree",
+    "sauer_shelah",
+    "save_tree",
+    "sequence_tree",
     "singletons",
     "supervised",
     "thresholds",

@@ -13,9 +13,14 @@ LOSS = 10**100  # size of a number in a game, and of its reciprocal
 MOVES = 2**16  # of nature in one round
 HISTORIES = 2**20  # for a rate that is a Python function
 HORIZON = 10**7
+COVER_CELLS = 4_000_000  # functions times nodes
+PATH_SUMS = 2**40  # paths times functions, when every path of a tree is listed
+PATH_STEPS = 10**11  # sampled paths times their length
 HORIZONS = 100_000  # in one range
 
 # Defaults that the user can raise.
 STATES = 2 * 10**10  # solved in one sweep, over all rounds
 MEMORY = 4 * 2**30  # bytes
-SECONDS = 10.0  # spent on refining a grid
+SECONDS = 10.0  # spent on narrowing an answer
+PATHS = 20_000  # that are sampled
+CONFIDENCE = 0.999

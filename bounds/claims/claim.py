@@ -27,13 +27,13 @@ class Claim:
             "anytime": self.anytime,
         }
 
-    def restated(self, horizons: str | None = None) -> list[tuple[str, str]]:
+    def restated(self) -> list[tuple[str, str]]:
         """Labelled lines that say how the claim was read."""
-        constants = ", ".join(f"{name} = {value}" for name, value in self.rate.constants)
         return [
-            ("rate", f"{self.rate}{f'   with {constants}' * bool(constants)}"),
+            ("rate", self.rate.restated()),
             ("game", f"{excerpt(self.game, 200)}: {self.game.summary}"),
-            ("horizon", f"{'every round up to ' * self.anytime}n = {horizons or self.horizon}"),
+            *[("anytime", "the rate must hold after every round up to n")] * self.anytime,
+            ("horizon", f"n = {self.horizon}"),
         ]
 
 

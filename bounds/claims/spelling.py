@@ -1,20 +1,24 @@
-"""Reads games and horizons as they are typed. A game is spelled as in Python, but never evaluated."""
+"""Reads games, classes, trees and ranges as they are typed. A game is spelled as in Python, but never evaluated."""
 
 import ast
 import inspect
+import os
 import re
 import warnings
 from collections.abc import Callable, Iterable
 from fractions import Fraction
-from numbers import Real
 from typing import Any
 
 from complexity import limits
 from complexity.errors import InputError, LimitError, excerpt, suggestion
 from complexity.games import classes, games
-from complexity.games.numbers import NUMBER, exact, whole
+from complexity.games.numbers import NUMBER, Number, exact, whole
+from complexity.games.reader import TableSource
+from trees import Tree, TreeError, heap_tree, load_tree
 
 Horizons = int | str | Iterable[int]
+Scales = Number | Iterable[Number]
+TreeSource = Tree | str | os.PathLike[str] | Iterable[Any]
 
 _GAMES: list[Callable[..., Any]] = [games.experts, games.loss_table, games.supervised]
 _CLASSES: list[Callable[..., Any]] = [
@@ -28,6 +32,7 @@ _BUILDERS = {builder.__name__: builder for builder in _GAMES + _CLASSES}
 _LATER = ("linear", "switching", "bandit")
 _RANGE = re.compile(r"(.+?)\.\.(.+?)(?::(.+))?")
 _DEEPEST = 8
+_EXAMPLES = {"game": "experts(3), and a path goes in quotes", "class": "thresholds(3)", "tree": "[0, 1, 2]"}
 
 
 def read_game(source: games.Game | str) -> games.Game:
@@ -39,11 +44,41 @@ def read_game(source: games.Game | str) -> games.Game:
     return game
 
 
+def read_class(source: classes.FunctionClass | TableSource) -> classes.FunctionClass:
+    """A class, its spelling, or what `function_table` takes."""
+    if (
+        isinstance(source, str)
+        and re.fullmatch(r"\s*(\w+\(.*|\[.*|['\"].*['\"]\s*)", source, re.DOTALL)
+        and not os.path.isfile(source)
+    ):
+        source = _Spelling(source, "class").read()
+    if isinstance(source, games.Game):
+        raise InputError(f"{excerpt(source)} is a game, not a class such as thresholds(3).")
+    if isinstance(source, str) and source in _BUILDERS:
+        raise InputError(f"{source} needs its arguments, as in {source}(3).")
+    return source if isinstance(source, classes.FunctionClass) else classes.function_table(source)
+
+
+def read_tree(source: TreeSource) -> Tree:
+    """A tree, its labels in heap order as a list or as text, or the path of a saved one."""
+    if isinstance(source, str) and re.fullmatch(r"\s*\[.*|[\d\s,]+", source, re.DOTALL):
+        source = _Spelling(source if "[" in source else f"[{source}]", "tree").read()
+    try:
+        if isinstance(source, str | os.PathLike):
+            return load_tree(source)
+        if not isinstance(source, Tree | Iterable):
+            raise TreeError(f"{excerpt(source)} is not a tree, a list of its labels or a path.")
+        return source if isinstance(source, Tree) else heap_tree(source)
+    except TreeError as error:
+        raise InputError(str(error)) from None
+
+
 class _Spelling:
-    def __init__(self, text: str) -> None:
+    def __init__(self, text: str, what: str = "game") -> None:
+        self.what = what
         if len(text) > limits.GAME_LENGTH:
             raise LimitError(
-                f"The game is past the limit of {limits.GAME_LENGTH:,} characters. Use a CSV file."
+                f"The {what} is past the limit of {limits.GAME_LENGTH:,} characters. Use a CSV file."
             )
         self.text = text.strip().replace("−", "-")
         self.lines = self.text.encode(errors="replace").splitlines()
@@ -55,12 +90,12 @@ class _Spelling:
         except (SyntaxError, ValueError, RecursionError, MemoryError) as error:
             problem = getattr(error, "msg", "it is too deeply nested, or is not text")
             raise self._error(
-                f"{excerpt(problem)}. A game looks like experts(3), and a path goes in quotes."
+                f"{excerpt(problem)}. A {self.what} looks like {_EXAMPLES[self.what]}."
             ) from None
         return self._value(tree.body, 0)
 
     def _error(self, problem: str) -> InputError:
-        return InputError(f"Cannot read the game '{excerpt(self.text)}': {problem}")
+        return InputError(f"Cannot read the {self.what} '{excerpt(self.text)}': {problem}")
 
     def _source(self, node: ast.expr) -> str:
         end = node.end_col_offset if node.end_lineno == node.lineno else None
@@ -68,7 +103,7 @@ class _Spelling:
 
     def _value(self, node: ast.expr, depth: int) -> Any:
         if depth > _DEEPEST:
-            raise LimitError(f"The game is nested past the limit of {_DEEPEST} levels.")
+            raise LimitError(f"The {self.what} is nested past the limit of {_DEEPEST} levels.")
         match node:
             case ast.Call(func=ast.Name(id=name)):
                 return self._call(name, node, depth + 1)
@@ -79,7 +114,7 @@ class _Spelling:
             case ast.Constant(value=str(text)):
                 return text
             case ast.Constant(value=int() | float()):
-                return exact(self._source(node).replace("_", ""), "A number in the game")
+                return exact(self._source(node).replace("_", ""), f"A number in the {self.what}")
             case ast.UnaryOp(op=ast.USub() | ast.UAdd() as sign, operand=operand):
                 return self._number(operand, depth) * (-1 if isinstance(sign, ast.USub) else 1)
             case ast.BinOp(left=left, op=ast.Div(), right=right) if divisor := self._number(right, depth):
@@ -100,7 +135,7 @@ class _Spelling:
         if name in _LATER:
             raise InputError(f"The game {name}(...) is not supported yet.")
         if name not in _BUILDERS:
-            known = f" The games are {', '.join(game.__name__ for game in _GAMES)}."
+            known = f" The known names are {', '.join(_BUILDERS)}."
             raise self._error(f"{excerpt(name)} is unknown.{suggestion(name, _BUILDERS) or known}")
         signature = inspect.signature(_BUILDERS[name])
         keywords = {str(keyword.arg): self._value(keyword.value, depth) for keyword in call.keywords}
@@ -114,8 +149,9 @@ class _Spelling:
         return _BUILDERS[name](*arguments, **keywords)
 
 
-def is_one_horizon(source: Horizons) -> bool:
-    return isinstance(source, Real) or (
+def is_single(source: object) -> bool:
+    """Whether this is no range."""
+    return not isinstance(source, Iterable) or (
         isinstance(source, str) and NUMBER.fullmatch(source.strip()) is not None
     )
 
@@ -138,6 +174,30 @@ def read_horizons(source: Horizons) -> list[int]:
     if max(horizons) > limits.HORIZON**2:
         raise LimitError(f"No horizon may pass {limits.HORIZON:,}; there would be too many states.")
     return horizons
+
+
+def read_scales(source: Scales) -> list[Fraction]:
+    """One scale, several, or text such as `0..1/2:1/8` or `0.1,0.2`."""
+    if isinstance(source, str) and re.fullmatch(r"\s*\d+,\d+\s*", source):
+        raise InputError(f"'{source}' could be one scale or two. Use a decimal point, as in 0.5 or 0.0,1.0.")
+    scales: list[Fraction] = []
+    for part in (
+        source.split(",") if isinstance(source, str) else source if isinstance(source, Iterable) else [source]
+    ):
+        match = _RANGE.fullmatch(part) if isinstance(part, str) else None
+        if match and not match[3]:
+            raise InputError(f"A range of scales needs a step, as in {excerpt(part)}:0.1.")
+        first, last, step = (
+            exact(end, "The scale") for end in (match.groups() if match else (part, part, 1))
+        )
+        if first < 0 or last < first or step <= 0:
+            raise InputError(f"Scales run upward from 0 or more; {excerpt(part)} does not.")
+        if len(scales) + (count := (last - first) // step + 1) > limits.HORIZONS:
+            raise LimitError(f"The range is past the limit of {limits.HORIZONS:,} scales.")
+        scales += [first + step * place for place in range(count)]
+    if not scales:
+        raise InputError("The range holds no scale.")
+    return scales
 
 
 def _range(text: str) -> range:

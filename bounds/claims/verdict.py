@@ -40,8 +40,10 @@ class Bracket:
 
     @property
     def value(self) -> float:
-        """The middle of a tight bracket, and else the lower end, which the adversary really forces."""
-        return self.lower / 2 + self.upper / 2 if self.is_tight else self.lower
+        """The middle of a tight bracket, or else a finite end, the lower one first; or else NaN."""
+        if self.is_tight:
+            return self.lower / 2 + self.upper / 2
+        return next((end for end in (self.lower, self.upper) if math.isfinite(end)), math.nan)
 
     @property
     def verdict(self) -> Verdict:

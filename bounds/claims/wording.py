@@ -9,8 +9,8 @@ _WIDTH = 100
 
 
 def _rounded(value: float, digits: int, rounding: str) -> str:
-    if not math.isfinite(value):
-        return str(value)
+    if not math.isfinite(value) or isinstance(value, int):
+        return "unknown" if math.isnan(value) else str(value)
     return f"{float(Context(digits, rounding).plus(Decimal(value))) + 0.0:.{digits}g}"
 
 
@@ -26,8 +26,12 @@ def near(value: float, digits: int = 7) -> str:
     return _rounded(value, digits, ROUND_HALF_EVEN)
 
 
-def interval(lower: float, upper: float) -> str:
+def interval(lower: float, upper: float, confidence: float = 1.0) -> str:
     """With as many digits as tell the ends apart, up to 12."""
+    if confidence < 1:
+        return f"{interval(lower, upper)} with confidence {odds(confidence)}"
+    if isinstance(lower, int) and isinstance(upper, int):
+        return f"[{lower}, {upper}]"
     size, width = max(abs(lower), abs(upper)), upper - lower
     digits = min(max(2 + int(math.log10(size / width)), 7), 12) if 0 < width < math.inf else 7
     if lower <= 0 <= upper and width < 1e-6:
@@ -35,8 +39,20 @@ def interval(lower: float, upper: float) -> str:
     return f"[{down(lower, digits)}, {up(upper, digits)}]"
 
 
-def json_number(value: float) -> float | str:
-    return value if math.isfinite(value) else str(value)
+def json_ends(name: str, value: float, lower: float, upper: float) -> dict[str, float | str | None]:
+    return {
+        name: json_number(value),
+        f"{name}_lower": json_number(lower),
+        f"{name}_upper": json_number(upper),
+    }
+
+
+def odds(confidence: float) -> str:
+    return f"{100 * confidence:.12g}%"
+
+
+def json_number(value: float) -> float | str | None:
+    return value if math.isfinite(value) else None if math.isnan(value) else str(value)
 
 
 def labelled(lines: Iterable[tuple[str, str]]) -> str:

@@ -1,69 +1,39 @@
 """The minimax method: sweep the claim's game, or finite games that stand in for it.
 
-With experts, a rate that is concave in each loss makes every value convex in each loss, so the
-corners of [0,1]^K are enough. For any other rate and losses in the interval, each grid is a smaller
-game and gives a lower end; the rate's least value, which is constant and so concave, gives an upper.
+With losses in an interval and a rate that is not concave in them, each grid is a smaller game and
+gives a lower end; the rate's least value, which is constant and so concave, gives an upper.
 """
 
 import math
 import time
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, replace
-from fractions import Fraction
+from dataclasses import replace
 from functools import cached_property
 from itertools import count
 
-import numpy as np
-
-from bounds.claims.adversary import Adversary
 from bounds.claims.claim import Claim
 from bounds.claims.verdict import Bracket, Verdict
-from bounds.learners.minimax import MinimaxStrategy
+from bounds.methods.compiled import admit
+from bounds.methods.method import Finding, Method, Witnesses
 from bounds.methods.problem import Problem
-from bounds.methods.reading import Reading, less
+from bounds.methods.reading import less
 from bounds.rates.rate import Rate
 from bounds.rates.states import Setting
 from complexity.engine.budget import Budget, OutOfTime
 from complexity.errors import LimitError
-from complexity.games.games import Experts
+from complexity.games.moves import Moves
 
 FLAT_EVIDENCE = "minimax regret, less the least value of the rate"
 
 
-@dataclass(frozen=True)
-class Witnesses:
-    """The finite claims behind the two ends. Strategies are worked out from them when asked for."""
-
-    claim: Claim
-    lower: Claim
-    upper: Claim
-    budget: Budget
-
-    def strategy(self) -> MinimaxStrategy:
-        policy = Problem(self.upper, self.budget).policy()
-        return MinimaxStrategy(self.claim.game, self.upper.game, policy, self.claim.horizon)
-
-    def adversary(self, rng: np.random.Generator) -> Adversary:
-        return Problem(self.lower, self.budget).adversary(rng)
-
-
-class Minimax:
+class Minimax(Method):
     """Brackets one claim, at any value of its unset constant."""
 
     def __init__(self, claim: Claim, budget: Budget) -> None:
-        self.claim, self.budget, self.reading = claim, budget, Reading(claim)
+        super().__init__(claim, budget)
         self._started = time.monotonic()
-        self._on_corners = (
-            isinstance(claim.game, Experts) and claim.game.levels != 2 and self.reading.is_concave()
-        )
-        self.is_exact = self._on_corners or claim.game.is_finite
-        self.first_claim = self._on_grid(None) if self._on_corners else claim
         self.problems: list[Problem] = []  # the last is the finest
         self.stopped_by = ""  # why no finer grid was solved
-
-    def _on_grid(self, levels: int | None) -> Claim:
-        assert isinstance(self.claim.game, Experts)
-        return replace(self.claim, game=self.claim.game.on_grid(levels))
 
     def refine(self, settles: Callable[[Problem], bool]) -> None:
         """Give `settles` the problem and then, if it only stands in, finer grids until it is content."""
@@ -85,9 +55,19 @@ class Minimax:
             if settled:
                 return
 
-    def is_exact_at(self, setting: Fraction) -> bool:
-        """A rate that is concave for each positive constant need not be so at 0."""
-        return self.is_exact and (setting > 0 or not self._on_corners or self.reading.is_concave(setting))
+    def admit(self) -> None:
+        admit(self.first_claim, Moves.of(self.first_claim.game.finite), self.budget)
+
+    def caveats(self, is_open: bool) -> list[str]:
+        notes = super().caveats(is_open)
+        if is_open and not self.is_exact:
+            stopped = f" Refining the grid stopped at {self.stopped_by}." * bool(self.stopped_by)
+            notes.append(
+                "The formula does not show that the rate is concave in the losses, so a grid of losses can "
+                f"refute it but not prove it.{stopped} A finer grid might refute more; experts(K, levels=m) "
+                "gives a full answer on one grid; a concave rate below this one could prove it."
+            )
+        return notes
 
     def evidence(self, problem: Problem) -> str:
         if self._on_corners:
@@ -117,8 +97,7 @@ class Minimax:
     def _plain_regret(self) -> float:
         return Problem(self._flat_claim, self.budget).value().upper
 
-    def verify(self) -> tuple[Bracket, Witnesses, bool]:
-        """The bracket, its witnesses, and whether the rate is vacuous."""
+    def verify(self) -> Finding:
         bracket, strongest = Bracket(), self.first_claim
 
         def settles(problem: Problem) -> bool:
@@ -133,7 +112,13 @@ class Minimax:
             self.is_exact and bracket.upper <= 0 and self.problems[0].is_vacuous()
         )
         upper = self.first_claim if self.is_exact else self._flat_claim
-        return bracket, Witnesses(self.claim, strongest, upper, self.budget), vacuous
+        notes = self.caveats(is_open=bracket.verdict == Verdict.UNDECIDED)
+        if bracket.verdict == Verdict.UNDECIDED and self.is_exact:
+            notes.append(
+                "Floating point was not enough: the formula cancels, or rows of the game nearly repeat."
+            )
+        states = max(problem.states for problem in self.problems)
+        return Finding(bracket, Witnesses(self.claim, strongest, upper, self.budget), vacuous, states, notes)
 
 
 def levels_of(problem: Problem) -> int:

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable
 from fractions import Fraction
+from functools import cached_property
 
 import numpy as np
 from sympy import Expr, S, Symbol
@@ -50,6 +51,7 @@ class Reading:
 
         return Trends(self._ranges(setting, lambda _: True), leaf)(self.formula).concave
 
+    @cached_property
     def grows_with_constant(self) -> bool:
         ranges = self._ranges(EVERY_VALUE, lambda node: self._constant not in nodes.walk(node))
         return Trends(ranges, {self._constant: LINEAR}.get)(self.formula).rising
@@ -58,6 +60,37 @@ class Reading:
         """[comparator]: no sequence has a smaller rate. `checked`: the rate is known to be defined."""
         least = self._ranges(setting, lambda _: checked)(self.formula).lo
         return np.broadcast_to(np.where(np.isnan(least), -math.inf, least), self.claim.game.comparators)
+
+    def rate_span(self, setting: Setting | None) -> tuple[float, float]:
+        """Bounds on the least rate over comparators, on any sequence on which all are defined."""
+        rates = self._ranges(setting, lambda _: True)(self.formula)
+        return (
+            (-math.inf, math.inf) if rates.undefined.any() else (float(rates.lo.min()), float(rates.hi.min()))
+        )
+
+    def reads(self) -> set[Expr]:
+        """Which of `loss`, `f`, `x` and `y` the rate reads, at any comparator or round."""
+        of_move = {nodes.loss, nodes.f, nodes.x, nodes.y}
+        return of_move if self.claim.rate.function else of_move & set(nodes.walk(self.formula))
+
+    def is_additive(self) -> bool:
+        """Whether the rate is a sum over rounds of terms that read one move and no comparator."""
+
+        def leaf(node: Expr) -> Trend | None:
+            if not isinstance(node, nodes.Total) or not nodes.contains(node, is_reading):
+                return None
+            is_plain = not any(
+                isinstance(part, nodes.Total | nodes.Earlier) for part in nodes.walk(node.args[0])
+            )
+            return LINEAR if is_plain else Trend()
+
+        def binds_comparator(node: Expr) -> bool:
+            return isinstance(node, nodes.MinK | nodes.MaxK | nodes.MeanK | nodes.Of)
+
+        is_own = {nodes.k, nodes.loss, nodes.f} & set(nodes.walk(self.formula, binds_comparator))
+        trend = Trends(self._ranges(EVERY_VALUE, lambda _: False), leaf)(self.formula)
+        changes = self.claim.anytime and nodes.n in nodes.walk(self.formula) and bool(self.reads())
+        return trend.convex and trend.concave and not (is_own or changes or self.claim.rate.function)
 
     def any_learner(self, setting: Setting | None, checked: bool) -> Bracket:
         """The most that even the worst learner can exceed the rate by."""

@@ -14,24 +14,25 @@ from complexity.arrays import Floats
 from complexity.engine.payoff import Invariances, Sums, Tallies
 from complexity.errors import InputError, LimitError, excerpt
 from complexity.games.games import Game
+from complexity.games.moves import Moves
 
 
 class HistoryPayoff(RatePayoff):
     """The payoff of a Python function `rate(k, history)`. One tally spells out the whole history."""
 
-    def __init__(self, rate: Rate, game: Game, horizon: int, anytime: bool) -> None:
-        super().__init__(rate, game, horizon, anytime, formula=nodes.number(0))
-        moves = game.finite.moves
+    def __init__(self, rate: Rate, game: Game, horizon: int, anytime: bool, moves: Moves) -> None:
+        super().__init__(rate, game, horizon, anytime, moves, formula=nodes.number(0))
+        letters = game.finite.moves
         if horizon > longest_history(game):
             raise LimitError(
-                f"A rate that is a Python function has {moves}^{horizon} states, one for each history. "
+                f"A rate that is a Python function has {letters}^{horizon} states, one for each history. "
                 f"The largest horizon that fits is {longest_history(game)}; a formula goes further."
             )
-        digits = (moves ** np.arange(horizon))[:, None, None, None] * np.arange(moves)[:, None]
+        digits = (letters ** np.arange(horizon))[:, None, None, None] * moves.letters[:, None]
         shared, own = (np.repeat(table, horizon, axis=0) for table in (self.tallies.shared, self.tallies.own))
         self.tallies = Tallies(np.concatenate([shared, digits], axis=-1), own, self.tallies.next_memory)
         self.invariances = Invariances(np.arange(game.comparators))
-        self._outcomes = np.array([game.history_row(move) for move in range(moves)])
+        self._outcomes = np.array([game.history_row(move) for move in range(letters)])
         self._known: dict[tuple[int, int], list[float]] = {}
 
     def _with_margins(self) -> Invariances:

@@ -21,6 +21,7 @@ from complexity.arrays import Floats
 from complexity.engine.payoff import Invariances, Sums
 from complexity.errors import InputError, LimitError, excerpt
 from complexity.games.games import Game
+from complexity.games.moves import Moves
 from complexity.games.numbers import spell
 
 _STEEPEST = 100  # dropping the shift of a rate that is steeper in the losses would cost precision
@@ -38,29 +39,31 @@ class RatePayoff:
     """The payoff of a formula. If it has an unset constant, `at` gives that a value."""
 
     def __init__(
-        self, rate: Rate, game: Game, horizon: int, anytime: bool, formula: Expr | None = None
+        self, rate: Rate, game: Game, horizon: int, anytime: bool, moves: Moves, formula: Expr | None = None
     ) -> None:
         """`formula`, a bound one, stands in for the rate's own."""
         self.rate, self.game, self.horizon, self.anytime = rate, game, horizon, anytime
-        self._scale = float(game.finite.scale)
+        self._scale = float(moves.scale)
         self._settings: dict[Expr, Setting] = {}
         bound = self._bind(rate.formula) if formula is None else formula
-        self._tallied = tallied = tally(bound, game.finite, horizon, anytime)
-        self._formula = nodes.add(tallied.loss, tallied.rate)
+        self._tallied = tallied = tally(bound, moves, horizon, anytime)
+        self._formula = nodes.add(tallied.cost, tallied.rate)
         self.tallies = tallied.tallies
         shift = invariances.shift_slope(self._formula) if tallied.has_loss_tally else None
         if shift and abs(shift[0]) * float(self.tallies.own[..., 0, :].max()) > _STEEPEST * self._scale:
             shift = None
         self.invariances = Invariances(invariances.comparator_kinds(self._formula, game.comparators), shift)
 
-    def at(self, setting: Setting | None) -> Self:
-        """The payoff with its unset constant at a value, ready to be clipped.
-
-        At a range of values, it is a payoff that lies below each of theirs.
-        """
+    def with_setting(self, setting: Setting | None) -> Self:
+        """The payoff with its unset constant at a value. At a range of values, one below each of theirs."""
         payoff = copy.copy(self)
         if setting is not None:
             payoff._settings = {Symbol(self.rate.unset[0]): setting}
+        return payoff
+
+    def at(self, setting: Setting | None) -> Self:
+        """The same, ready to be clipped."""
+        payoff = self.with_setting(setting)
         payoff.invariances = payoff._with_margins()
         return payoff
 
@@ -86,7 +89,7 @@ class RatePayoff:
         return self._evaluate(self._tallied.rate, sums)
 
     def promises(self, sums: Sums) -> Interval:
-        """[state, comparator]: `L + B`, less the game's least loss in each round."""
+        """[state, comparator]: the total cost of the moves, plus the rate."""
         return self._evaluate(self._formula, sums)
 
     def bounds(self, sums: Sums) -> tuple[Floats, Floats]:

@@ -49,9 +49,9 @@ class Rate:
             return self.text
         return self.text.replace(HISTORY.name, f"{getattr(self.function, '__name__', 'rate')}(k, history)")
 
-    def setting(self, name: str, value: Number) -> "Rate":
-        constants = dict(self.constants) | {name: spell(exact(value, name))}
-        return replace(self, constants=tuple(constants.items()), unset=tuple(set(self.unset) - {name}))
+    def restated(self) -> str:
+        constants = ", ".join(f"{name} = {value}" for name, value in self.constants)
+        return f"{self}{f'   with {constants}' * bool(constants)}"
 
     def multiplied(self) -> "Rate":
         """The rate times a new, unset constant."""

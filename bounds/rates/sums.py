@@ -23,7 +23,7 @@ from complexity import limits
 from complexity.arrays import Ints, label_rows
 from complexity.engine.payoff import Tallies
 from complexity.errors import LimitError
-from complexity.games.finite import FiniteGame
+from complexity.games.moves import Moves
 from complexity.games.numbers import common_unit
 
 _LARGEST_TALLY = 2**46  # so that sums of tallies stay exact in floats
@@ -40,6 +40,7 @@ class Shared(Symbol):  # type: ignore[misc]
 
 
 LOSS_TALLY = Own("#own0")
+_COST = nodes.Of(Symbol("#cost"), nodes.k)  # a reading, like `loss[k]`
 
 
 def is_tally(node: Expr) -> bool:
@@ -51,12 +52,12 @@ class Tallied:
     """Formulas in tallies. Any `Total` left in them reads only t."""
 
     rate: Expr
-    loss: Expr  # less the game's least loss in each round
+    cost: Expr  # the total of the moves' costs
     totals: dict[Expr, Expr]  # for each Total of the bound formula
     own: list[Expr]
     shared: list[Expr]
     tallies: Tallies
-    has_loss_tally: bool  # whether L is LOSS_TALLY, up to its unit
+    has_loss_tally: bool  # whether the cost is LOSS_TALLY, up to its unit
 
 
 def reads_time(formula: Expr) -> bool:
@@ -65,26 +66,27 @@ def reads_time(formula: Expr) -> bool:
     return any(nodes.t in read and len(read) > 1 for read in reads)
 
 
-def tally(formula: Expr, game: FiniteGame, horizon: int, anytime: bool) -> Tallied:
-    finder = _Finder(formula, game, horizon, anytime)
-    loss = finder.on_lattice(nodes.add(nodes.loss, nodes.number(-game.least_loss)), always_own=True)
-    has_loss_tally = loss is not None
-    if loss is None:
-        loss = nodes.add(finder.replace(LOSS), nodes.multiply(nodes.number(-game.least_loss), finder.rounds))
-    finder.replace(LOSS)
+def tally(formula: Expr, moves: Moves, horizon: int, anytime: bool) -> Tallied:
+    finder = _Finder(formula, moves, horizon, anytime)
+    cost = finder.on_lattice(_COST, always_own=True)
+    has_loss_tally = cost is not None
+    cost = finder.total(_COST) if cost is None else cost
+    if np.array_equal(moves.costs.codes, moves.game.losses.codes[moves.letters]):
+        finder.replace(LOSS)  # which adds no state, and lets a message name the losses
     rate = finder.replace(formula)
     own, shared = ([symbol for symbol, _ in finder.tables[kind]] for kind in (Own, Shared))
-    return Tallied(fold(rate), fold(loss), finder.totals, own, shared, finder.tallies(), has_loss_tally)
+    return Tallied(fold(rate), fold(cost), finder.totals, own, shared, finder.tallies(), has_loss_tally)
 
 
 class _Finder:
     """Tables have the axes [round, memory, move, comparator], of length 1 where they do not vary.
 
-    A memory lists the last few moves, each plus 1 or else 0, as digits with the latest lowest.
+    A memory lists the last few letters, each plus 1 or else 0, as digits with the latest lowest.
     """
 
-    def __init__(self, formula: Expr, game: FiniteGame, horizon: int, anytime: bool) -> None:
-        self.game, self.horizon = game, horizon
+    def __init__(self, formula: Expr, moves: Moves, horizon: int, anytime: bool) -> None:
+        game = self.game = moves.game
+        self.letters, self.horizon = moves.letters, horizon
         self.rounds = nodes.n if anytime else nodes.number(horizon)
         lags = [int(node.args[1]) for node in nodes.walk(formula) if isinstance(node, nodes.Earlier)]
         self.memories = (game.moves + 1) ** max(lags, default=0)
@@ -92,14 +94,17 @@ class _Finder:
         self._check_size(1)
         self.tables: dict[type, list[tuple[Expr, Ints]]] = {Own: [], Shared: []}
         self.totals: dict[Expr, Expr] = {}
+        costs = Coded.of(moves.costs).arranged(lambda codes: codes[None, None])
         readings = {node: self._reading(node) for node in nodes.outermost(formula, is_reading)}
-        self.exact = Exact(game.comparators, {nodes.loss: self._reading(nodes.loss), **readings})
+        self.exact = Exact(
+            game.comparators, {_COST: costs, nodes.loss: self._reading(nodes.loss), **readings}
+        )
         if self.timed:
             times = self.exact.integers(np.arange(1, horizon + 1).reshape(-1, 1, 1, 1))
             self.exact = Exact(game.comparators, {nodes.t: times, **self.exact.given})
 
     def _check_size(self, tallies: int) -> None:
-        steps = self.horizon**self.timed * self.memories * self.game.moves
+        steps = self.horizon**self.timed * self.memories * len(self.letters)
         if steps * self.game.comparators * tallies > 4 * limits.TABLE_CELLS or tallies > _MOST_TALLIES:
             raise LimitError(
                 "The rate's sums tell too many rounds and moves apart, so the states cannot be listed: "
@@ -107,6 +112,14 @@ class _Finder:
             )
 
     def _reading(self, node: Expr) -> Coded:
+        table = self._by_letter(node)
+        return (
+            table
+            if isinstance(node, nodes.Earlier)
+            else table.arranged(lambda codes: codes[:, :, self.letters])
+        )
+
+    def _by_letter(self, node: Expr) -> Coded:
         game = self.game
         if isinstance(node, nodes.Earlier):
             digits = (
@@ -114,9 +127,9 @@ class _Finder:
             )
             if node.args[0] is S.One:
                 return Coded((digits > 0).astype(np.int64).reshape(1, -1, 1, 1), [S.Zero, S.One])
-            return self._reading(node.args[0]).arranged(lambda codes: codes[:, 0, digits - 1, None])
+            return self._by_letter(node.args[0]).arranged(lambda codes: codes[:, 0, digits - 1, None])
         if isinstance(node, nodes.Of):
-            return self._reading(node.args[0]).arranged(lambda codes: codes[..., int(node.args[1]), None])
+            return self._by_letter(node.args[0]).arranged(lambda codes: codes[..., int(node.args[1]), None])
         point, outcome = np.divmod(np.arange(game.moves).reshape(1, 1, -1, 1), game.outcomes)
         if node == nodes.x:
             return Coded(point, [nodes.number(index) for index in range(game.points)])
@@ -224,13 +237,13 @@ class _Finder:
         game = self.game
         every = [table for tables in self.tables.values() for _, table in tables]
         rounds, memories = (max((table.shape[axis] for table in every), default=1) for axis in (0, 1))
-        shape = (rounds, memories, game.moves)
+        shape = (rounds, memories, len(self.letters))
         own = np.empty((*shape, len(self.tables[Own]), game.comparators), np.int64)
         shared = np.empty((*shape, len(self.tables[Shared]), 1), np.int64)
         for kind, stacked in ((Own, own), (Shared, shared)):
             for index, (_, table) in enumerate(self.tables[kind]):
                 stacked[..., index, :] = table
-        following = (np.arange(memories)[:, None] * (game.moves + 1) + np.arange(game.moves) + 1) % memories
+        following = (np.arange(memories)[:, None] * (game.moves + 1) + self.letters + 1) % memories
         return Tallies(shared[..., 0], own, following)
 
 

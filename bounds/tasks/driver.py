@@ -1,45 +1,58 @@
-"""What every task does alike: read its options, and run over the horizons."""
+"""What tasks do alike: choose a method, and run over a range."""
 
-import re
+import inspect
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
-from dataclasses import replace
-from functools import wraps
-from typing import Concatenate, ParamSpec, Protocol, TypedDict, TypeVar, cast, overload
+from dataclasses import dataclass, replace
+from functools import partial, wraps
+from typing import Any, Concatenate, ParamSpec, Protocol, TypeVar, cast, overload
 
 from bounds.claims.claim import Claim
-from bounds.claims.spelling import Horizons, is_one_horizon, read_game, read_horizons
+from bounds.claims.spelling import Horizons, is_single, read_game, read_horizons
+from bounds.methods.method import Method
 from bounds.methods.minimax import Minimax
-from bounds.methods.problem import admit
+from bounds.methods.rademacher import Rademacher, Sample
 from bounds.rates.rate import Rate, RateSource
-from bounds.tasks.progress import ProgressBar
-from bounds.tasks.results import Result, Results
-from complexity.engine.budget import Budget, Progress
-from complexity.errors import InputError, excerpt, suggestion
+from bounds.tasks.options import Options, read_budget, read_choice, read_sampling
+from bounds.tasks.progress import showing_progress
+from bounds.tasks.results import Lines, Result, Results
+from complexity.errors import InputError
 from complexity.games.games import Game
-from complexity.games.numbers import exact, whole
+from complexity.measures.forms import FORMS
 
 P = ParamSpec("P")
 R = TypeVar("R", bound=Result, covariant=True)
 
-METHODS = ("minimax",)
-_BYTES = re.compile(r"(.*?)\s*(?:([kmgt])i?)?b?", re.IGNORECASE)
+
+@dataclass(frozen=True, repr=False, eq=False, kw_only=True)
+class ClaimResult(Result):
+    claim: Claim
+
+    @property
+    def n(self) -> int:
+        return self.claim.horizon
+
+    def asked(self) -> dict[str, Any]:
+        return self.claim.as_dict()
+
+    def restated(self) -> Lines:
+        return self.claim.restated()
 
 
-class Options(TypedDict, total=False):
-    """How a task works, as against what it is asked."""
+def over_ranges(each: Callable[P, Iterator[Result]]) -> Callable[P, Any]:
+    """From a function that yields answers, one that returns the answer, or a tuple of them if `n` or
+    `scale` is a range. The first stays as its attribute `each`."""
 
-    method: str | None
-    max_states: float | str  # in one sweep
-    max_memory: float | str  # bytes, or text such as "8G"
-    seconds: float | str  # for refining a grid, at each horizon
-    threads: int
-    progress: bool | Progress | None  # a bar, no bar, or a function; by default, a bar if watched
+    @wraps(each)
+    def task(*args: P.args, **kwargs: P.kwargs) -> Any:
+        results = Results(each(*args, **kwargs))
+        given = inspect.signature(each).bind(*args, **kwargs).arguments
+        return results[0] if is_single(given.get("n")) and is_single(given.get("scale")) else results
+
+    vars(task)["each"] = each
+    return task
 
 
-class Task(Protocol[P, R]):
-    """A function whose result is one answer for one horizon, and a tuple for several."""
-
+class ClaimTask(Protocol[P, R]):
     @overload
     def __call__(
         self, rate: RateSource, game: Game | str, n: int, *args: P.args, **kwargs: P.kwargs
@@ -52,94 +65,42 @@ class Task(Protocol[P, R]):
 
     def each(
         self, rate: RateSource, game: Game | str, n: Horizons, *args: P.args, **kwargs: P.kwargs
-    ) -> Iterator[R]:
-        """The answers one by one, each as soon as it is known."""
+    ) -> Iterator[R]: ...
 
 
-def over_horizons(
+def claim_task(
     each: Callable[Concatenate[RateSource, Game | str, Horizons, P], Iterator[R]],
-) -> Task[P, R]:
-    @wraps(each)
-    def task(
-        rate: RateSource, game: Game | str, n: Horizons, *args: P.args, **kwargs: P.kwargs
-    ) -> R | Results[R]:
-        results = Results(each(rate, game, n, *args, **kwargs))
-        return results[0] if is_one_horizon(n) else results
-
-    vars(task)["each"] = each
-    return cast(Task[P, R], task)
+) -> ClaimTask[P, R]:
+    return cast(ClaimTask[P, R], over_ranges(each))
 
 
-def caveats(method: Minimax, is_open: bool) -> list[str]:
-    """Notes on how a claim was solved and, if the answer is open, on what would close it."""
-    notes = []
-    if method.claim.rate.function:
-        notes.append(
-            "The rate is a Python function, so every history is a state of its own and the work is "
-            "exponential in n. Its values are taken as exact."
-        )
-    if is_open and not method.is_exact:
-        stopped = f" Refining the grid stopped at {method.stopped_by}." * bool(method.stopped_by)
-        notes.append(
-            "The formula does not show that the rate is concave in the losses, so a grid of losses can "
-            f"refute it but not prove it.{stopped} A finer grid might refute more; experts(K, levels=m) "
-            "gives a full answer on one grid; a concave rate below this one could prove it."
-        )
-    return notes
-
-
-def solve_each(
-    solve: Callable[[Minimax], R], rate: Rate, game: Game | str, n: Horizons, anytime: bool, options: Options
-) -> Iterator[R]:
-    budget, horizons = _budget(options), read_horizons(n)
+def methods(
+    rate: Rate,
+    game: Game | str,
+    n: Horizons,
+    anytime: bool,
+    method: str | None,
+    form: str | None,
+    options: Options,
+) -> Iterator[Method]:
+    """The method for each horizon."""
+    budget, horizons = read_budget(options), read_horizons(n)
+    name = read_choice(method, ("minimax", "rademacher", "sample"), "method")
+    if name == "minimax" and form is not None:
+        raise InputError("A form belongs to the methods rademacher and sample; choose one with --method.")
+    make: Callable[..., Method] = {
+        "minimax": partial(Minimax),
+        "rademacher": partial(Rademacher, form=read_choice(form, FORMS, "form")),
+        "sample": partial(Sample, form=read_choice(form, FORMS, "form"), sampling=read_sampling(options)),
+    }[name]
     longest = Claim(rate, read_game(game), max(horizons), bool(anytime))
     if len(horizons) > 1:  # refuse at once, not after the horizons that fit
-        admit(Minimax(longest, budget).first_claim, budget)
-    for horizon in horizons:
-        with showing_progress(budget, f"n = {horizon}: " * (len(horizons) > 1)):
-            result = solve(Minimax(replace(longest, horizon=horizon), budget))
+        make(longest, budget).admit()
+    return (make(replace(longest, horizon=horizon), budget) for horizon in horizons)
+
+
+def solve_each(solve: Callable[[Method], R], chosen: Iterator[Method]) -> Iterator[R]:
+    for method in chosen:
+        with showing_progress(method.budget, f"n = {method.claim.horizon}: "):
+            result = solve(method)
         yield result
-
-
-@contextmanager
-def showing_progress(budget: Budget, prefix: str = "") -> Iterator[None]:
-    bar = budget.progress if isinstance(budget.progress, ProgressBar) else ProgressBar(False)
-    bar.prefix = prefix
-    try:
-        yield
-    finally:
-        bar.clear()
-
-
-def _budget(options: Options) -> Budget:
-    for name in options.keys() - Options.__annotations__.keys():
-        known = [*Options.__annotations__, "constants", "let", "anytime"]
-        raise InputError(f"There is no option {name}.{suggestion(name, known)}")
-    if options.get("method") not in (None, *METHODS):
-        raise InputError(f"There is no method '{excerpt(options['method'])}'. The only one is minimax.")
-    default, progress = Budget(), options.get("progress")
-    if progress is None or progress is True:
-        progress = ProgressBar(always=progress is True)
-    return Budget(
-        max_states=_amount(options.get("max_states", default.max_states), "The limit on states"),
-        max_memory=_bytes(options.get("max_memory", default.max_memory)),
-        seconds=_amount(options.get("seconds", default.seconds), "The budget in seconds"),
-        threads=min(whole(options.get("threads", default.threads), "The number of threads"), 256),
-        progress=progress or None,
-    )
-
-
-def _amount(given: object, what: str) -> float:
-    amount = 1e300 if given in (float("inf"), "inf") else exact(given, what)
-    if amount < 0:
-        raise InputError(f"{what} cannot be negative.")
-    return float(min(amount, 1e300))
-
-
-def _bytes(given: float | str) -> float:
-    match = _BYTES.fullmatch(given.strip()) if isinstance(given, str) else None
-    number, unit = match.groups(" ") if match else (given, " ")
-    return float(
-        min(_amount(number, "The limit on memory, such as 8G,"), 2.0**60)
-        * 1024 ** " kmgt".index(unit.lower())
-    )

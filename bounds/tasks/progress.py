@@ -2,7 +2,11 @@
 
 import sys
 import time
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any
+
+from complexity.engine.budget import Budget
 
 _PATIENCE = 1.0  # seconds of work before a bar appears
 
@@ -37,3 +41,13 @@ class ProgressBar:
 
     def __reduce__(self) -> tuple[type, tuple[bool]]:
         return ProgressBar, (self._always,)
+
+
+@contextmanager
+def showing_progress(budget: Budget, prefix: str = "") -> Iterator[None]:
+    bar = budget.progress if isinstance(budget.progress, ProgressBar) else ProgressBar(False)
+    bar.prefix = prefix
+    try:
+        yield
+    finally:
+        bar.clear()

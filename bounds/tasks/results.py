@@ -1,30 +1,25 @@
-"""What the results of all tasks share: how they print, alone and over a range of horizons."""
+"""What the results of all tasks share: how they print, alone and over a range."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from typing import Any, ClassVar, TypeVar
+from typing import Any, TypeVar
 
 from bounds.claims import wording
-from bounds.claims.claim import Claim
+
+Lines = list[tuple[str, str]]
 
 
-@dataclass(frozen=True, repr=False, eq=False)
+@dataclass(frozen=True, repr=False, eq=False, kw_only=True)
 class Result(ABC):
     """`lower <= quantity <= upper`, rounding included; `value` is the best single number for it."""
 
-    claim: Claim
     value: float
     lower: float
     upper: float
     evidence: dict[str, str]  # for "lower" and for "upper"
-    notes: tuple[str, ...]
-
-    confidence: ClassVar[float] = 1.0  # nothing is sampled
-
-    @property
-    def n(self) -> int:
-        return self.claim.horizon
+    notes: tuple[str, ...] = ()
+    confidence: float = 1.0  # that the interval holds, if anything was sampled
 
     @property
     @abstractmethod
@@ -36,33 +31,45 @@ class Result(ABC):
     def headline(self) -> str:
         """The answer in a sentence."""
 
-    @property
     @abstractmethod
-    def outcome(self) -> str:
-        """The answer in a word or two, for a table."""
+    def asked(self) -> dict[str, Any]:
+        """The question as it was read, as plain data."""
+
+    @abstractmethod
+    def restated(self) -> Lines:
+        """The same for people. The last line is of what a range varies."""
 
     @property
-    @abstractmethod
+    def row(self) -> dict[str, str]:
+        """Its cells in a table of a range, the first being what varies."""
+        ends = wording.interval(self.lower, self.upper)
+        return {"n": str(self.asked()["n"]), self.quantity: wording.near(self.value), "interval": ends}
+
+    @property
     def succeeded(self) -> bool | None:
-        """True if the answer is yes, False if it is no, and None if it is open."""
+        """True if the answer is yes or a number, False if it is no, and None if it is open."""
+        return True
 
     def as_dict(self) -> dict[str, Any]:
         """What `--json` prints."""
         numbers = {name: wording.json_number(getattr(self, name)) for name in ("value", "lower", "upper")}
         support = {"evidence": self.evidence, "confidence": self.confidence, "notes": list(self.notes)}
-        return {**self.claim.as_dict(), "quantity": self.quantity, **numbers, **support}
+        return {**self.asked(), "quantity": self.quantity, **numbers, **support}
+
+    def figures(self) -> Lines:
+        lower, upper = self.evidence["lower"], self.evidence["upper"]
+        figure = f"{self.quantity} in {wording.interval(self.lower, self.upper, self.confidence)}"
+        return [
+            ("interval", figure),
+            *([("evidence", lower)] if lower == upper else [("lower end", lower), ("upper end", upper)]),
+        ]
 
     def summary(self) -> str:
-        """The claim as it was read, the answer, and the evidence."""
-        lower, upper = self.evidence["lower"], self.evidence["upper"]
-        evidence = [("evidence", lower)] if lower == upper else [("lower end", lower), ("upper end", upper)]
-        figure = f"{self.quantity} in {wording.interval(self.lower, self.upper)}"
-        blocks = [
-            wording.labelled(self.claim.restated()),
-            wording.paragraph(self.headline),
-            wording.labelled([("interval", figure), *evidence, *(("note", note) for note in self.notes)]),
-        ]
-        return "\n\n".join(blocks)
+        """The question as it was read, the answer, and the evidence."""
+        details = [*self.figures(), *(("note", note) for note in self.notes)]
+        return "\n\n".join(
+            [wording.labelled(self.restated()), wording.paragraph(self.headline), wording.labelled(details)]
+        )
 
     def report(self) -> Iterator[str]:
         """The summary, and then any parts that take more work."""
@@ -76,36 +83,43 @@ R = TypeVar("R", bound=Result, covariant=True)
 
 
 class Results(tuple[R, ...]):
-    """One result for each horizon of a range. It prints as a table."""
+    """One result for each horizon, or scale, of a range. It prints as a table."""
 
     def __repr__(self) -> str:
-        return "\n".join(table(self, [result.n for result in self]))
+        return "\n".join(table(self))
 
 
-def table(results: Iterable[Result], horizons: Sequence[int]) -> Iterator[str]:
+def table(results: Iterable[Result]) -> Iterator[str]:
     """Lines of a table, each as soon as its result is known."""
-
-    def row(n: object, value: str, interval: str, outcome: str) -> str:
-        return f"{n:>{len(str(max(horizons)))}}  {value:>14}  {interval:<38}  {outcome}".rstrip()
-
-    notes: dict[str, list[int]] = {}
-    for index, result in enumerate(results):
-        if not index:
-            yield wording.labelled(result.claim.restated(_listed(horizons))) + "\n"
-            yield row("n", result.quantity, "interval", "")
-        yield row(
-            result.n, wording.near(result.value), wording.interval(result.lower, result.upper), result.outcome
+    notes: dict[str, list[str]] = {}
+    keys: list[str] = []
+    for result in results:
+        cells = result.row
+        if not keys:
+            varied = next(iter(cells))
+            yield wording.labelled(result.restated()[:-1]) + "\n"
+            yield _line(list(cells))
+        yield _line(list(cells.values()))
+        keys.append(cells[varied])
+        sampled = [f"The interval has confidence {wording.odds(result.confidence)}."] * (
+            result.confidence < 1
         )
-        for note in result.notes:
-            notes.setdefault(note, []).append(result.n)
-    yield ""
-    for note, where in notes.items():
-        yield wording.labelled(
-            [("note", f"For n = {_listed(where)}: {note}" if where != list(horizons) else note)]
-        )
-    yield wording.labelled([("note", "Each row holds for its own horizon, and says nothing of any other.")])
+        for note in [*sampled, *result.notes]:
+            notes.setdefault(note, []).append(keys[-1])
+    lines = [
+        note if where == keys else f"For {varied} = {_listed(where)}: {note}" for note, where in notes.items()
+    ]
+    lines += ["Each row holds for its own horizon, and says nothing of any other."] * (varied == "n")
+    if lines:
+        yield "\n" + wording.labelled(("note", line) for line in lines)
 
 
-def _listed(horizons: Sequence[int]) -> str:
-    shown = [*horizons[:2], "...", horizons[-1]] if len(horizons) > 5 else horizons
-    return ", ".join(map(str, shown))
+def _line(cells: list[str]) -> str:
+    key, value, interval, *rest = cells
+    return "  ".join(
+        [f"{key:>7}", f"{value:>16}", f"{interval:<36}", *(f"{cell:<14}" for cell in rest)]
+    ).rstrip()
+
+
+def _listed(keys: Sequence[str]) -> str:
+    return ", ".join([*keys[:2], "...", keys[-1]] if len(keys) > 5 else keys)

@@ -2,95 +2,30 @@
 
 import math
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
-from enum import StrEnum
-from typing import Any, Unpack
+from contextlib import suppress
+from dataclasses import replace
+from typing import Unpack
 
 from bounds.claims.spelling import Horizons
 from bounds.claims.verdict import Bracket
-from bounds.claims.wording import down, json_number, near, up
+from bounds.claims.wording import down, near, odds
+from bounds.methods.method import Method
 from bounds.methods.minimax import FLAT_EVIDENCE, Minimax
 from bounds.methods.problem import Problem
+from bounds.methods.rademacher import Rademacher, Sample
 from bounds.rates.payoff import UndefinedRate
 from bounds.rates.rate import RateSource, read_rate
-from bounds.tasks.driver import Options, caveats, over_horizons, solve_each
-from bounds.tasks.results import Result
-from bounds.tasks.search import BEYOND, Edge, Search, Trial
+from bounds.tasks.driver import claim_task, methods, solve_each
+from bounds.tasks.options import Options
+from bounds.tasks.search import Trial
+from bounds.tasks.thresholds import Crossings, crossings
+from bounds.tasks.tightening import Status, Tightening
 from complexity.errors import InputError, LimitError
 from complexity.games.games import Game
 from complexity.games.numbers import Number, exact
 
 
-class Status(StrEnum):
-    LEAST = "least"  # the rate grows with the constant, and starts to work at `value`
-    EVERY = "every_value"
-    NONE = "no_value"
-    SCANNED = "scanned"  # the rate need not grow with the constant; see `achievable`
-    UNDECIDED = "undecided"  # no value was found to work, and not all were refuted
-
-    def __repr__(self) -> str:
-        return repr(self.value)
-
-
-@dataclass(frozen=True, repr=False, eq=False)
-class Tightening(Result):
-    """The least value of a constant, from 0 up. `lower` is refuted (or is 0), `upper` is proved, and
-    `value` is the least that works up to rounding."""
-
-    constant: str
-    status: Status
-    achievable: tuple[tuple[float, float], ...]  # stretches of values that work, with proved ends
-    sweeps: int
-
-    @property
-    def quantity(self) -> str:
-        return f"least {self.constant}"
-
-    @property
-    def outcome(self) -> str:
-        if self.status == Status.SCANNED and self.achievable:
-            return f"scanned: {self._stretches()}"
-        words = {Status.LEAST: "", Status.EVERY: "every value works", Status.NONE: "no value works"}
-        return words.get(self.status, self.status)
-
-    @property
-    def succeeded(self) -> bool | None:
-        return False if self.status == Status.NONE else True if self.upper < math.inf else None
-
-    def _stretches(self) -> str:
-        ends = ((up(low), down(high)) for low, high in self.achievable)
-        return " and ".join(f"from {low} " + ("on" if high == "inf" else f"to {high}") for low, high in ends)
-
-    @property
-    def headline(self) -> str:
-        name = self.constant
-        if self.status == Status.EVERY:
-            return f"Every {name} from 0 up works: the rate is achievable even at {name} = 0."
-        if self.status == Status.NONE:
-            return f"No {name} works: the rate is not achievable at any value from 0 up."
-        if self.status == Status.UNDECIDED:
-            return f"No {name} that was tried works, but not every value could be refuted."
-        if self.status == Status.SCANNED and self.achievable:
-            return f"The rate is achievable for the values of {name} that were tried {self._stretches()}."
-        if self.upper - self.lower <= 1e-5 * self.lower:
-            return f"The least {name} is {near(self.value)}. The rate is achievable at {up(self.upper)}."
-        refuted = f"is not achievable at {name} = {down(self.lower)}, and " * (self.lower > 0)
-        proved = (
-            f"is achievable at {name} = {up(self.upper)}"
-            if self.upper < math.inf
-            else "is proved at no value"
-        )
-        return (
-            f"The least {name} that could not be refuted is {near(self.value)}. The rate {refuted}{proved}."
-        )
-
-    def as_dict(self) -> dict[str, Any]:
-        stretches = [[json_number(end) for end in stretch] for stretch in self.achievable]
-        own = {"constant": self.constant, "status": str(self.status), "achievable": stretches}
-        return {**super().as_dict(), **own, "sweeps": self.sweeps}
-
-
-@over_horizons
+@claim_task
 def tighten(
     rate: RateSource,
     game: Game | str,
@@ -100,6 +35,8 @@ def tighten(
     constants: Mapping[str, Number] | None = None,
     let: Mapping[str, str] | None = None,
     anytime: bool = False,
+    method: str | None = None,
+    form: str | None = None,
     **options: Unpack[Options],
 ) -> Iterator[Tightening]:
     """Find the least value of a constant, from 0 up, at which `rate` is achievable.
@@ -115,130 +52,162 @@ def tighten(
         )
     hint = 0.0
 
-    def solve(method: Minimax) -> Tightening:
+    def solve(chosen: Method) -> Tightening:
         nonlocal hint
-        result = _Tightener(method, hint).result()
+        if isinstance(chosen, Minimax):
+            result = _MinimaxSearch(chosen, hint).result()
+        else:
+            result = (
+                _by_sweeping_trees(chosen, hint) if isinstance(chosen, Rademacher) else _by_sampling(chosen)
+            )
         hint = result.lower if result.lower < math.inf else 0.0
         return result
 
-    return solve_each(solve, claimed if claimed.unset else claimed.multiplied(), game, n, anytime, options)
+    claimed = claimed if claimed.unset else claimed.multiplied()
+    return solve_each(solve, methods(claimed, game, n, anytime, method, form, options))
 
 
-class _Tightener:
+def _result(
+    method: Method, found: Crossings, proved: Crossings, evidence: tuple[str, str], sweeps: int
+) -> Tightening:
+    """`found` gives the lower end and the value, and `proved` the upper end."""
+    name, grows = method.claim.rate.unset[0], method.reading.grows_with_constant
+    (lower, value, _), upper = found.first, proved.proved[0][0] if proved.proved else math.inf
+    if found.hopeless:
+        status = Status.NONE
+    elif value == math.inf:
+        status, lower = Status.UNDECIDED, lower if grows else 0.0
+    else:
+        status = Status.SCANNED if not grows else Status.EVERY if upper == 0 else Status.LEAST
+    is_open = status not in (Status.NONE, Status.EVERY) and not upper - lower <= 1e-5 * lower
+    notes = method.caveats(is_open)
+    if not grows and not found.hopeless:
+        notes.append(
+            f"The formula does not show the rate growing with {name}, so values from 1e-6 to 1e6 were "
+            "scanned, three to a factor of ten and more near each dip and edge. Nothing is proved "
+            "of the values between or beyond those."
+        )
+    if status == Status.SCANNED and lower == 0 < upper and found is proved:
+        notes.append(f"There may be no least {name}: values work as near to 0 as were tried.")
+    if status == Status.LEAST and is_open and found is proved:
+        notes.append(
+            "From the value given, the offset is 0 up to rounding. It may be exactly 0 there, or "
+            f"positive and tiny, in which case the least {name} is larger."
+        )
+    return Tightening(
+        claim=method.claim,
+        value=value,
+        lower=lower,
+        upper=upper,
+        evidence={"lower": evidence[0], "upper": evidence[1] if proved.proved or found.hopeless else "none"},
+        notes=tuple(notes),
+        constant=name,
+        status=status,
+        achievable=proved.proved,
+        sweeps=sweeps,
+    )
+
+
+class _MinimaxSearch:
     def __init__(self, method: Minimax, start: float) -> None:
         self.method, self.start = method, start
-        self.scale = float(method.claim.game.finite.scale)
-        self.grows = method.reading.grows_with_constant()
-        self.stretches: list[tuple[Edge, Edge]] = []
-        self.hopeless = False
-        self.sweeps, self.evidence = 0, "none"
+        self.found, self.evidence, self.sweeps = Crossings([]), "none", 0
 
     def _search(self, problem: Problem) -> bool:
         """Search one problem as if it were the whole game. True if no finer grid can add anything."""
-        undefined: list[UndefinedRate] = []
+        method = self.method
 
         def attempt(constant: float) -> Trial:
             setting = exact(constant, "The constant")
             self.sweeps += 1
-            try:
-                value = problem.value(setting, with_slope=True)
-            except UndefinedRate as error:
-                if self.grows and constant:
-                    raise
-                undefined.append(error)
-                return Trial(constant, None)
-            is_exact = self.method.is_exact_at(setting)
-            upper = value.upper if is_exact == self.method.is_exact else math.inf
-            bracket = Bracket(value.lower, upper, rounding=value.rounding)
-            return Trial(
-                constant,
-                bracket & self.method.reading.any_learner(setting, checked=is_exact),
-                value.slope,
-            )
+            value, is_exact = problem.value(setting, with_slope=True), method.is_exact_at(setting)
+            upper = value.upper if is_exact == method.is_exact else math.inf
+            swept = Bracket(value.lower, upper, rounding=value.rounding)
+            return Trial(constant, swept & method.reading.any_learner(setting, checked=is_exact), value.slope)
 
-        def is_hopeless(least: float) -> bool:
+        def fails_from(least: float) -> bool:
             self.sweeps += 1
             try:
                 return problem.value((math.nextafter(least, 0), math.inf)).lower > 0
             except (UndefinedRate, LimitError):
                 return False
 
-        search = Search(attempt)
-        if self.grows:
-            edge = search.least(self.start, self.scale, is_hopeless)
-            if edge is None or not self.stretches or edge.refuted > self.stretches[0][0].refuted:
-                self._adopt(problem, [] if edge is None else [(edge, BEYOND)], edge is None)
-            self.start = edge.refuted if edge else 0.0
-        else:
-            stretches = search.scan(self.scale)
-            if undefined and len(undefined) == len(search.trials):
-                raise undefined[len(undefined) // 2]
-            self._adopt(problem, stretches, not stretches and is_hopeless(0.0))
-        return self.hopeless or not self.stretches
+        found = crossings(method, attempt, fails_from, self.start)
+        if not self.found.stretches or found.first.refuted >= self.found.first.refuted:
+            self.found, self.evidence = found, method.evidence(problem)
+            self.start = min(found.first.refuted, 1e100)
+        return not found.stretches
 
-    def _adopt(self, problem: Problem, stretches: list[tuple[Edge, Edge]], hopeless: bool) -> None:
-        self.stretches, self.hopeless = stretches, hopeless
-        self.evidence = self.method.evidence(problem)
-
-    def _proved_from_above(self) -> list[tuple[Edge, Edge]]:
-        """Where grids only refute, the values that the method's upper end proves."""
-
-        def attempt(constant: float) -> Trial:
-            upper = self.method.from_above(exact(constant, "The constant")).upper
-            return Trial(constant, Bracket(upper, upper))
-
-        search = Search(attempt)
-        if not self.grows:
-            return search.scan(self.scale)
-        edge = search.least(0.0, self.scale, lambda _: False)
-        return [(edge, BEYOND)] if edge else []
+    def _from_above(self, constant: float) -> Trial:
+        upper = self.method.from_above(exact(constant, "The constant")).upper
+        return Trial(constant, Bracket(upper, upper))
 
     def result(self) -> Tightening:
         method = self.method
         method.refine(self._search)
-        proving = self.stretches if method.is_exact or self.hopeless else self._proved_from_above()
-        achievable = tuple(
-            (start.proved, max(start.proved, stop.proved))
-            for start, stop in proving
-            if start.proved < math.inf
-        )
-        upper = achievable[0][0] if achievable else math.inf
-        lower, value, _ = self.stretches[0][0] if self.stretches else BEYOND
-        if self.hopeless or value == math.inf:
-            status, lower = (
-                (Status.NONE, math.inf) if self.hopeless else (Status.UNDECIDED, lower if self.grows else 0.0)
-            )
-        else:
-            status = Status.SCANNED if not self.grows else Status.EVERY if upper == 0 else Status.LEAST
-        proof = self.evidence if method.is_exact else FLAT_EVIDENCE
-        return Tightening(
-            claim=method.claim,
-            value=value,
-            lower=lower,
-            upper=upper,
-            evidence={"lower": self.evidence, "upper": proof if achievable or self.hopeless else "none"},
-            notes=tuple(self._notes(status, lower, upper)),
-            constant=method.claim.rate.unset[0],
-            status=status,
-            achievable=achievable,
-            sweeps=self.sweeps,
-        )
+        if method.is_exact or self.found.hopeless:
+            return _result(method, self.found, self.found, (self.evidence,) * 2, self.sweeps)
+        proved = crossings(method, self._from_above)
+        return _result(method, self.found, proved, (self.evidence, FLAT_EVIDENCE), self.sweeps)
 
-    def _notes(self, status: Status, lower: float, upper: float) -> list[str]:
-        name = self.method.claim.rate.unset[0]
-        is_open = status not in (Status.NONE, Status.EVERY) and not upper - lower <= 1e-5 * lower
-        notes = caveats(self.method, is_open)
-        if not self.grows and not self.hopeless:
-            notes.append(
-                f"The formula does not show the rate growing with {name}, so values from 1e-6 to 1e6 were "
-                "scanned, three to a factor of ten and more near each dip and edge. Nothing is proved "
-                "of the values between or beyond those."
-            )
-        if status == Status.SCANNED and lower == 0 < upper and self.method.is_exact:
-            notes.append(f"There may be no least {name}: values work as near to 0 as were tried.")
-        if status == Status.LEAST and is_open and self.method.is_exact:
-            notes.append(
-                f"From the value given, the offset value is 0 up to rounding. It may be exactly 0 there, or "
-                f"positive and tiny, in which case the least {name} is larger."
-            )
-        return notes
+
+def _by_sweeping_trees(method: Rademacher, start: float) -> Tightening:
+    problem, sweeps = method.problem(), 0
+
+    def attempt(constant: float) -> Trial:
+        nonlocal sweeps
+        setting, sweeps = exact(constant, "The constant"), sweeps + 1
+        value = problem.value(setting, with_slope=True)
+        lower = value.lower if value.lower > -math.inf else value.upper  # it refutes nothing either way
+        upper = value.upper if method.is_exact_at(setting) == method.is_exact else math.inf
+        return Trial(constant, Bracket(lower, upper, rounding=value.rounding), value.slope)
+
+    found = crossings(method, attempt, start=start)
+    result = _result(
+        method, found, Crossings([]) if method.flaw else found, ("none", method.evidence), sweeps
+    )
+    result = replace(
+        result, lower=0.0, form=method.form, notes=result.notes + (method.flaw,) * bool(method.flaw)
+    )
+    with suppress(LimitError):  # only the game itself can refute a value
+        best = _MinimaxSearch(Minimax(method.claim, replace(method.budget, seconds=0)), start).result()
+        lost = (
+            f"The argument gives away a factor of {near(result.value / best.value, 4)}: "
+            if 0 < best.value < math.inf
+            else ""
+        )
+        note = f"{lost}the least {best.constant} that the minimax method cannot refute is {near(best.value)}."
+        evidence = result.evidence | {"lower": best.evidence["lower"]}
+        notes = (*result.notes, note[0].upper() + note[1:])
+        status = Status.NONE if best.status == Status.NONE else result.status
+        result = replace(
+            result, lower=best.lower, minimax=best.value, evidence=evidence, notes=notes, status=status
+        )
+    return result
+
+
+def _by_sampling(method: Method) -> Tightening:
+    """The tree is chosen at a first guess of the answer, and then at the answer that this gives."""
+    assert isinstance(method, Sample)
+    problem, sampling, rng, guess = method.problem(), method.sampling, method.sampling.rng(), 1.0
+
+    def search(end: str) -> Crossings:
+        def attempt(constant: float) -> Trial:
+            estimate = problem.estimate(paths, sampling.confidence, exact(constant, "The constant"))
+            return Trial(constant, Bracket(*[getattr(estimate, end)] * 2))
+
+        return crossings(method, attempt, start=guess)
+
+    for _ in range(2):
+        paths = problem.best_paths(sampling, rng, exact(guess, "The constant"))
+        found = search("value")
+        guess = found.first.value if 0 < found.first.value < math.inf else guess
+    result = _result(method, found, Crossings([]), ("none", "none"), 0)
+    note = "This is an estimate from one sampled tree, and proves or refutes no value."
+    if method.reading.grows_with_constant and (fails := search("lower").first.refuted):
+        note += (
+            f" With confidence {odds(sampling.confidence)}, the Rademacher test fails at {down(fails, 4)}."
+        )
+    return replace(
+        result, lower=0.0, form=method.form, confidence=sampling.confidence, notes=(*result.notes, note)
+    )

@@ -11,19 +11,22 @@ import numpy as np
 from bounds.claims.adversary import Adversary
 from bounds.claims.spelling import Horizons
 from bounds.claims.verdict import Verdict
-from bounds.claims.wording import down, up
+from bounds.claims.wording import down, interval, json_ends, near, up
 from bounds.learners.minimax import MinimaxStrategy
-from bounds.methods.minimax import Minimax, Witnesses
+from bounds.methods.method import Method, TreeFinding, Witnesses
 from bounds.rates.rate import RateSource, read_rate
-from bounds.tasks.driver import Options, caveats, over_horizons, showing_progress, solve_each
-from bounds.tasks.results import Result
-from complexity.errors import InputError, excerpt
+from bounds.tasks.driver import ClaimResult, claim_task, methods, solve_each
+from bounds.tasks.options import Options, read_sampling
+from bounds.tasks.progress import showing_progress
+from bounds.tasks.results import Lines
 from complexity.games.games import Game
 from complexity.games.numbers import Number
+from complexity.measures.estimates import Estimate
+from trees import Tree
 
 
-@dataclass(frozen=True, repr=False, eq=False)
-class Verification(Result):
+@dataclass(frozen=True, repr=False, eq=False, kw_only=True)
+class Verification(ClaimResult):
     """The offset value: the most by which an adversary can push the best learner past the rate."""
 
     verdict: Verdict
@@ -31,6 +34,17 @@ class Verification(Result):
     states: int  # in the largest sweep
     _witnesses: Witnesses
     _seed: int
+    _trees: TreeFinding | None
+
+    @property
+    def complexity(self) -> Estimate | None:
+        """The offset Rademacher complexity, from the methods that find it."""
+        return self._trees.estimate if self._trees else None
+
+    @cached_property
+    def tree(self) -> Tree | None:
+        """A tree that attains that complexity or, if it was sampled, its lower end."""
+        return self._trees.tree() if self._trees else None
 
     @cached_property
     def strategy(self) -> MinimaxStrategy | None:
@@ -50,8 +64,16 @@ class Verification(Result):
         return "offset value"
 
     @property
-    def outcome(self) -> str:
-        return self.verdict + " (vacuous)" * self.vacuous
+    def row(self) -> dict[str, str]:
+        complexity = {"complexity": near(self.complexity.value)} if self.complexity else {}
+        return super().row | complexity | {"verdict": self.verdict + " (vacuous)" * self.vacuous}
+
+    def figures(self) -> Lines:
+        if not (found := self._trees):
+            return super().figures()
+        ends = interval(found.estimate.lower, found.estimate.upper, found.estimate.confidence)
+        shown = f"{near(found.estimate.value)} in the form {found.form}, in {ends}, from {found.estimate.lower_evidence}"
+        return [("complexity", shown), *(super().figures() if self.upper < math.inf else [])]
 
     @property
     def succeeded(self) -> bool | None:
@@ -72,7 +94,11 @@ class Verification(Result):
     def as_dict(self) -> dict[str, Any]:
         verdict = {"verdict": str(self.verdict), "vacuous": self.vacuous, "states": self.states}
         achievable = {"achievable_with": f"rate + {self.upper!r}"} if 0 < self.upper < math.inf else {}
-        return {**super().as_dict(), **verdict, **achievable}
+        record = {**super().as_dict(), **verdict, **achievable}
+        if found := self._trees:
+            ends = json_ends("complexity", found.estimate.value, found.estimate.lower, found.estimate.upper)
+            record |= {"form": found.form, **ends}
+        return record
 
     def report(self) -> Iterator[str]:
         yield self.summary()
@@ -87,7 +113,7 @@ class Verification(Result):
         return f"{self.summary()}\n\nSee .adversary for a losing sequence."
 
 
-@over_horizons
+@claim_task
 def verify(
     rate: RateSource,
     game: Game | str,
@@ -96,7 +122,8 @@ def verify(
     constants: Mapping[str, Number] | None = None,
     let: Mapping[str, str] | None = None,
     anytime: bool = False,
-    rng: int | np.random.Generator | None = 0,
+    method: str | None = None,
+    form: str | None = None,
     **options: Unpack[Options],
 ) -> Iterator[Verification]:
     """Decide whether some learner keeps its regret within `rate` against every comparator.
@@ -106,28 +133,24 @@ def verify(
     n: a horizon, which gives one `Verification`; or several, which give a tuple of them.
     constants, let: values of the rate's constants, and named formulas that it uses.
     anytime: ask that the rate hold after every round up to n.
-    rng: draws the adversary's typical sequence; no verdict depends on it.
-    options: `method`, `max_states`, `max_memory`, `seconds`, `threads` and `progress`.
+    method: "minimax" solves the game. "rademacher" bounds it by the offset Rademacher complexity in
+        a `form`, and "sample" estimates that complexity.
+    options: `max_states`, `max_memory`, `seconds`, `threads`, `progress`, `rng`, `paths`, `confidence`.
     """
     claimed = read_rate(rate, constants, let)
     claimed.require_constants()
-    try:
-        seed = int(np.random.default_rng(rng).integers(2**63))
-    except (TypeError, ValueError):
-        raise InputError(f"The seed must be a whole number from 0 up, not {excerpt(rng)}.") from None
-    return solve_each(partial(_verify, seed=seed), claimed, game, n, anytime, options)
+    chosen = methods(claimed, game, n, anytime, method, form, options)
+    return solve_each(partial(_verify, seed=read_sampling(options).seed), chosen)
 
 
-def _verify(method: Minimax, seed: int) -> Verification:
-    bracket, witnesses, vacuous = method.verify()
-    notes = caveats(method, is_open=bracket.verdict == Verdict.UNDECIDED)
-    if vacuous:
+def _verify(method: Method, seed: int) -> Verification:
+    found = method.verify()
+    bracket, notes = found.bracket, found.notes
+    if found.vacuous:
         notes.append(
             "The rate is vacuous at this horizon: any learner meets it. "
             "Use tighten to see how far it can shrink."
         )
-    if bracket.verdict == Verdict.UNDECIDED and method.is_exact:
-        notes.append("The formula could not be evaluated closely enough. Rewrite it with less cancellation.")
     return Verification(
         claim=method.claim,
         value=bracket.value,
@@ -136,8 +159,10 @@ def _verify(method: Minimax, seed: int) -> Verification:
         evidence={"lower": bracket.lower_evidence, "upper": bracket.upper_evidence},
         notes=tuple(notes),
         verdict=bracket.verdict,
-        vacuous=vacuous,
-        states=max(problem.states for problem in method.problems),
-        _witnesses=witnesses,
+        confidence=found.complexity.estimate.confidence if found.complexity else 1.0,
+        vacuous=found.vacuous,
+        states=found.states,
+        _trees=found.complexity,
+        _witnesses=found.witnesses,
         _seed=seed,
     )

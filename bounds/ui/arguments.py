@@ -2,19 +2,25 @@
 
 import argparse
 import re
-from collections.abc import Sequence
-from typing import NoReturn
+from collections.abc import Callable, Sequence
+from typing import Any, NoReturn
 
 from complexity import limits
 
-_GAMES = """\
-games:
-  experts(K, levels=None, prior=None)   losses in [0,1], or on `levels` equally spaced values
-  loss_table(losses, prior=None)        rows are decisions, columns are outcomes; a list or 'file.csv'
-  supervised(cls, labels=[0, 1], prior=None)
-                                        absolute loss; cls is thresholds(m), intervals(m), singletons(m),
-                                        constant_functions(values) or function_table(values)
+Add = Callable[..., Any]
 
+_CLASSES = """\
+classes:
+  thresholds(m), intervals(m), singletons(m), constant_functions(values), function_table(values)
+  the rows of a table are functions and its columns are points; it may be a list or 'file.csv'
+"""
+_CLAIMS = f"""\
+games:
+  experts(K, levels=None, prior=None)           losses in [0,1], or on `levels` equally spaced values
+  loss_table(losses, prior=None)                rows are decisions and columns are outcomes
+  supervised(cls, labels=[0, 1], prior=None)    absolute loss against a class
+
+{_CLASSES}
 rates, in plain text or LaTeX:
   n, K, L, Lstar, k, prior, rank        horizon, comparators, this one's loss, the best loss, ...
   sum(e)                                over rounds, with t, loss, loss[j], prev(e), and x, y, f
@@ -22,20 +28,31 @@ rates, in plain text or LaTeX:
   sqrt log exp abs min max floor ceil where(a < b, x, y) pi e inf [a, b][k]
   any other name is a constant
 """
-_VERIFY = """\
+_EPILOGS = {
+    "verify": f"""{_CLAIMS}
 examples:
   seqbounds verify "sqrt(n/2*log(K))" --game "experts(3)" -n 1000
   seqbounds verify "c*sqrt(V) + 1" --let "V=sum(loss^2)" --set c=0.5 --game "experts(2, levels=3)" -n 20
+  seqbounds verify "sqrt(n)" --game "experts(2)" -n 6 --method rademacher --draw
 
-exit status: 0 achievable, 1 not achievable, 3 borderline or undecided, 2 bad input or past a limit
-"""
-_TIGHTEN = """\
+exit status: 0 achievable, 1 not achievable, 3 borderline or undecided, 2 bad input or past a limit""",
+    "tighten": f"""{_CLAIMS}
 examples:
   seqbounds tighten "c*sqrt(L*log(K)) + log(K)" --game "experts(2)" -n 10..200:10
-  seqbounds tighten "sqrt(n/2*log(K))" --game "experts(3)" -n 100
+  seqbounds tighten "sqrt(n/2*log(K))" --game "experts(3)" -n 100 --method rademacher
 
-exit status: 0 some value is proved, 1 no value works, 3 neither, 2 bad input or past a limit
-"""
+exit status: 0 some value is proved, 1 no value works, 3 neither, 2 bad input or past a limit""",
+    "rademacher": f"""{_CLASSES}
+examples:
+  seqbounds rademacher "thresholds(7)" -n 12 --classical
+  seqbounds rademacher "thresholds(3)" --tree "[1, 2, 0]" --offset "sum(f^2)/2\"""",
+    "cover": f"""{_CLASSES}
+example:
+  seqbounds cover "constant_functions([0, 0.3, 0.5, 1])" -n 3 --scale 0..0.5:0.1 --norm 2""",
+    "dimension": f"""{_CLASSES}
+example:
+  seqbounds dimension "intervals(13)" --draw""",
+}
 
 
 class _Parser(argparse.ArgumentParser):
@@ -46,51 +63,103 @@ class _Parser(argparse.ArgumentParser):
 
 def parse_arguments(arguments: Sequence[str]) -> argparse.Namespace:
     """Options that were not given are absent, so the Python functions' defaults apply."""
-    layout = argparse.RawDescriptionHelpFormatter
-    parser = _Parser(prog="seqbounds", description="Verify and tighten regret bounds in online learning.")
+    parser = _Parser(
+        prog="seqbounds", description="Verify regret bounds and estimate sequential complexities."
+    )
     commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
-    for name, purpose, examples in (
-        ("verify", "decide whether any learner can meet a rate", _VERIFY),
-        ("tighten", "find the least value of a constant at which a rate is achievable", _TIGHTEN),
+    for name, purpose, parts in (
+        ("verify", "decide whether any learner can meet a rate", (_claim, _names, _witness, _sweeps)),
+        (
+            "tighten",
+            "find the least value of a constant at which a rate is achievable",
+            (_claim, _names, _constant, _sweeps),
+        ),
+        (
+            "rademacher",
+            "find the sequential Rademacher complexity of a class",
+            (_class, _trees, _offset, _names, _witness, _sweeps),
+        ),
+        ("cover", "find the sequential covering number of a class", (_class, _trees, _cover, _witness)),
+        (
+            "dimension",
+            "find the Littlestone or fat-shattering dimension of a class",
+            (_class, _scale, _witness),
+        ),
     ):
         command = commands.add_parser(
             name,
             help=purpose,
-            description=f"{purpose.capitalize()}.",
-            epilog=f"{_GAMES}\n{examples}",
-            formatter_class=layout,
+            description=f"{purpose[0].upper()}{purpose[1:]}.",
+            epilog=_EPILOGS[name],
+            formatter_class=argparse.RawDescriptionHelpFormatter,
             argument_default=argparse.SUPPRESS,
             allow_abbrev=False,
         )
-        _add_claim(command)
-        if name == "verify":
-            command.add_argument(
-                "--seed", dest="rng", metavar="S", type=int, help="draws the losing sequence"
-            )
-        else:
-            command.add_argument("--constant", metavar="NAME", help="default: the unset one, or a multiplier")
-        _add_work(command)
+        for part in (*parts, _common):
+            part(command.add_argument)
     # A rate may start with a minus sign; a space keeps argparse from taking it for an option.
     spaced = [f" {word}" if re.match(r"-(?!-|h$|n[\d=]|n$)", word) else word for word in arguments]
     return parser.parse_args(spaced or ["--help"])
 
 
-def _add_claim(command: argparse.ArgumentParser) -> None:
-    add = command.add_argument
+def _claim(add: Add) -> None:
     add("rate", metavar="RATE", help="the bound on regret, in quotes")
     add("--game", required=True, help='such as "experts(3)"')
     add("-n", required=True, help="a horizon, or several: 10..200, 10..200:10 or 10,20,50")
-    add("--set", dest="constants", action="append", metavar="NAME=VALUE", help="give a constant a value")
-    add("--let", action="append", metavar="NAME=FORMULA", help="name a formula that the rate uses")
     add("--anytime", action="store_true", help="the rate must hold after every round up to n")
-    add("--json", action="store_true", help="print one JSON object for each horizon")
+    add("--method", help="minimax (default); rademacher, the paper's test; sample, an estimate of that")
+    add("--form", help="of that test: pair (default), split, lipschitz, same_tree, lipschitz_same_tree")
 
 
-def _add_work(command: argparse.ArgumentParser) -> None:
-    add = command.add_argument_group("how much work to do").add_argument
-    add("--method", help="minimax, the only one")
+def _names(add: Add) -> None:
+    add("--set", dest="constants", action="append", metavar="NAME=VALUE", help="give a constant a value")
+    add("--let", action="append", metavar="NAME=FORMULA", help="name a formula")
+
+
+def _constant(add: Add) -> None:
+    add("--constant", metavar="NAME", help="default: the unset one, or a multiplier")
+
+
+def _class(add: Add) -> None:
+    add("cls", metavar="CLASS", help='such as "thresholds(7)", or the path of a CSV file')
+
+
+def _trees(add: Add) -> None:
+    add("-n", help="a depth or a range of them, for the worst of all trees")
+    add("--tree", help='one tree: its points in heap order, as in "[0,1,2]"; a saved file; or sampled')
+
+
+def _offset(add: Add) -> None:
+    add("--offset", help='a formula such as "sum(f^2)", or square(c, m) for that of square loss')
+    add("--method", help="exact or sample; by default, exact where that is within reach")
+    add("--classical", action="store_true", help="also on the worst sequence that is fixed in advance")
+
+
+def _cover(add: Add) -> None:
+    add("--scale", required=True, help="from 0 up; 0..1:0.25 or 0.1,0.2 gives the entropy curve")
+    add("--norm", help="1, 2 or inf (default)")
+
+
+def _scale(add: Add) -> None:
+    add("--scale", help="for the fat-shattering dimension; may be a range such as 0.25..1:0.25")
+
+
+def _witness(add: Add) -> None:
+    add("--draw", nargs="?", const=4, type=int, metavar="LEVELS", help="print the top of the answer's tree")
+    add("--plot", metavar="FILE", help="draw it in a .png, .pdf or .svg file")
+    add("--save-tree", metavar="FILE", help="save it, for --tree or load_tree")
+
+
+def _sweeps(add: Add) -> None:
     add("--max-states", metavar="COUNT", help=f"in one sweep (default {limits.STATES:.0e})")
     add("--max-memory", metavar="SIZE", help=f"such as 500M or 16G (default {limits.MEMORY // 2**30}G)")
-    add("--seconds", metavar="S", help=f"for refining a grid of losses (default {limits.SECONDS:g})")
+    add("--paths", metavar="COUNT", help=f"that are sampled (default {limits.PATHS})")
+    add("--confidence", metavar="P", help=f"of an interval from samples (default {limits.CONFIDENCE})")
     add("--threads", metavar="COUNT", type=int, help="default: one for each core")
+
+
+def _common(add: Add) -> None:
+    add("--seconds", metavar="S", help=f"for narrowing an answer (default {limits.SECONDS:g})")
+    add("--seed", dest="rng", metavar="S", type=int, help="for all that is drawn at random (default 0)")
+    add("--json", action="store_true", help="print one JSON object for each answer")
     add("--progress", action=argparse.BooleanOptionalAction, help="default: a bar if this is a terminal")

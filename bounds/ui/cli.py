@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any, NoReturn
 
 from bounds.ui.arguments import parse_arguments
 from complexity.errors import InputError, SeqboundsError, excerpt
+from trees import TreeError
 
 if TYPE_CHECKING:
     from bounds.tasks.results import Result
@@ -31,7 +32,7 @@ def main(arguments: Sequence[str]) -> int:
     options = vars(parse_arguments(arguments))
     try:
         return _run(options)
-    except SeqboundsError as error:
+    except (SeqboundsError, TreeError) as error:
         return _fail(str(error), REFUSED)
     except MemoryError:
         return _fail("The machine ran out of memory. Lower --max-memory to be told what fits.", REFUSED)
@@ -52,23 +53,27 @@ def _fail(message: str, status: int) -> int:
 
 def _run(options: dict[str, Any]) -> int:
     from bounds import api
-    from bounds.claims.spelling import read_horizons
+    from bounds.claims.spelling import is_single
     from bounds.tasks.results import table
+    from bounds.ui.witnesses import Witnesses
 
     task, as_json = getattr(api, options.pop("command")), options.pop("json", False)
     options |= {name: _assignments(options[name]) for name in ("constants", "let") if name in options}
-    horizons = options["n"] = read_horizons(options["n"])
+    is_range = not (is_single(options.get("n")) and is_single(options.get("scale")))
+    witnesses = Witnesses(**{name: options.pop(name, None) for name in ("draw", "plot", "save_tree")})
+    witnesses.check(is_range, options)
     answers: list[bool | None] = []
 
     def results() -> Iterator["Result"]:
         for result in task.each(**options):
             answers.append(result.succeeded)
             yield result
+            witnesses.write(result, sys.stderr if as_json else sys.stdout)
 
     if as_json:
         lines: Iterator[str] = (json.dumps(result.as_dict()) for result in results())
     else:
-        lines = table(results(), horizons) if len(horizons) > 1 else next(results()).report()
+        lines = table(results()) if is_range else (line for result in results() for line in result.report())
     for line in lines:
         print(line, flush=True)
     return NO if False in answers else OPEN if None in answers else YES

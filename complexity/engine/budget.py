@@ -4,7 +4,7 @@ import math
 import os
 import time
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from complexity import limits
 
@@ -27,6 +27,10 @@ class Budget:
     threads: int = field(default_factory=available_cores)
     progress: Progress | None = None  # may raise, to cancel the work
     deadline: float = math.inf  # on the clock of time.monotonic
+
+    def within(self, seconds: float) -> "Budget":
+        """The same, with a deadline so many seconds from now, or sooner."""
+        return replace(self, deadline=min(self.deadline, time.monotonic() + seconds))
 
     def report(self, stage: str, share: float) -> None:
         """Long work calls this several times a second."""

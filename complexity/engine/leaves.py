@@ -5,7 +5,8 @@ move pays that part as it is made.
 
 A sweep's rounding error follows the largest value in a layer, so payoffs that cannot matter are
 raised to a floor. The adversary can force any leaf, and under best play it reaches only leaves whose
-payoff is within `2 n reach` of the largest; a floor deeper than that changes nothing.
+payoff is within `2 n reach` of the largest; a floor deeper than that changes nothing. Where chance
+picks the leaf, the floor lies much deeper, and if any payoff is below it only the upper end stands.
 """
 
 import math
@@ -18,8 +19,10 @@ from complexity.arrays import ROUNDOFF, Floats, Ints
 from complexity.engine.budget import Budget
 from complexity.engine.graph import StateGraph
 from complexity.engine.payoff import Payoff, Sums
+from complexity.engine.steps import Step
 from complexity.engine.sweep_kernels import reach_forward
 
+_DEEPEST = 1e5  # depths, where chance picks the leaf
 _WIDE = 16  # payoffs that spread over more depths than this are given a floor
 
 
@@ -36,9 +39,11 @@ class Batch(NamedTuple):
 class Leaves:
     """`shift` is that linear part, on the scale, for each unit of each loss tally."""
 
-    def __init__(self, graph: StateGraph, payoff: Payoff, scale: float, shift: float, reach: float) -> None:
+    def __init__(self, graph: StateGraph, payoff: Payoff, scale: float, shift: float, step: Step) -> None:
         self._graph, self._payoff, self._scale, self._shift = graph, payoff, scale, shift
-        self.depth = 2.01 * graph.horizon * reach + 2
+        self.depth = 2.01 * graph.horizon * step.reach + 2
+        self._by_chance = step.by_chance
+        self.floor_is_safe = True
         self.origin: float | None = None  # after a survey, an upper bound on the largest payoff
         self.certain: float | None = None  # after a survey, a lower bound on it
         self.doubt = 0.0  # how far a value that matters may be above the true one
@@ -75,7 +80,7 @@ class Leaves:
 
     def survey(self, budget: Budget) -> None:
         """Bound the largest payoff over the states that play can reach; refuse if one has none."""
-        graph, least, most = self._graph, -math.inf, -math.inf
+        graph, least, most, lowest = self._graph, -math.inf, -math.inf, math.inf
         reached = np.zeros((2, graph.size), bool)
         reached[0, 0] = True
         for t in range(1, graph.horizon + 1):
@@ -91,4 +96,9 @@ class Leaves:
                 if len(undefined := real[~(upper < math.inf)]):
                     self._payoff.refuse(sums.take(undefined[:1]), graph.dynamics.collapsed)
                 least, most = max(least, float(lower.max())), max(most, float(upper.max()))
+                lowest = min(lowest, float(lower.min()))
         self.origin, self.certain, self.doubt = most, least, 0.0
+        if self._by_chance:
+            spread = 1.01 * (most - lowest) / self._scale
+            self.floor_is_safe = spread <= _DEEPEST * self.depth
+            self.depth = max(self.depth, spread) if self.floor_is_safe else _DEEPEST * self.depth

@@ -49,9 +49,15 @@ class Dynamics(NamedTuple):
         return slice(self.own_at, self.own_at + len(self.links))
 
     def true_increments(self, clocks: Ints, moves: Ints) -> Ints:
-        """[clock, move, column], for clocks of one round: what it adds, with no drift taken off."""
+        """[clock, move, column], for clocks of one round, with no drift taken off. `moves` may have a row for each."""
         ends_period = clocks[0] // self.memories == self.period - 1
         return np.asarray(self.increments[clocks[:, None], moves] + self.drift * ends_period)
+
+    def without_shift(self, rows: Ints) -> Ints:
+        """Rows of true sums, changed in place so that those with one value are more often equal."""
+        if self.collapsed:
+            rows[:, self.loss_columns] -= rows[:, self.own_at, None].copy()
+        return rows
 
     def sums(self, rounds: Ints, rows: Ints) -> Sums:
         tallies = (rows.shape[1] - self.own_at) // len(self.links)

@@ -33,6 +33,7 @@ class Step(NamedTuple):
     reach: float  # bounds the size of every gain in one round
     roundings: float  # one step errs by at most so many roundings of the largest number in it
     accepted_gap: float = 0.0  # in tolerances of the simplex method
+    by_chance: bool = False  # whether chance, and not the adversary, picks among a mixture's moves
 
 
 def best_mixture(moves: Ints, chances: Floats, constants: Floats, reach: float) -> Step:

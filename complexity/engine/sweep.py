@@ -54,7 +54,7 @@ class Sweep:
             largest_cut = 2 * abs(low) / scale * max(graph.dynamics.spread, 0)
         step = make_step(self.rewards)
         self._step = step._replace(reach=float(step.reach + largest_cut))
-        self._leaves = Leaves(graph, payoff, scale, self.shift, self._step.reach)
+        self._leaves = Leaves(graph, payoff, scale, self.shift, self._step)
 
     def value(self, with_slope: bool = False) -> Value:
         return self._surveying_if_needed(lambda: self._solve(1 + with_slope))
@@ -93,7 +93,9 @@ class Sweep:
         def unscaled(base: float, *terms: float) -> tuple[float, float]:
             return enclose(Fraction(base) + sum(map(Fraction, terms)) * Fraction(self._scale))
 
-        if leaves.certain is None or leaves.origin - leaves.certain < self._scale:
+        if not leaves.floor_is_safe:
+            lower = -math.inf
+        elif self._step.by_chance or leaves.certain is None or leaves.origin - leaves.certain < self._scale:
             lower = unscaled(leaves.origin, root, -error, -1.001 * leaves.doubt)[0]
         else:  # the floor may have been too high, but the adversary can force the best leaf
             lower = unscaled(leaves.certain, -leaves.depth)[0] if leaves.certain > -math.inf else -math.inf

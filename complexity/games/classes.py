@@ -1,16 +1,29 @@
 """Finite classes of functions on finitely many points."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
+from functools import cached_property, partial
+from typing import Any
 
 import numpy as np
 
-from complexity.arrays import Mask
+from complexity.arrays import Floats, Mask
 from complexity.errors import InputError
-from complexity.games.numbers import Number, Table, check_cells, exact_list, spell_all, whole
+from complexity.games.numbers import (
+    Number,
+    Table,
+    check_cells,
+    check_sizes,
+    counted,
+    exact_list,
+    index_below,
+    spell_all,
+    whole,
+)
 from complexity.games.reader import TableSource, read_table
+from trees import Tree
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -18,7 +31,7 @@ class FunctionClass:
     """A class as a table whose rows are functions and whose columns are points."""
 
     table: Table
-    spelling: str
+    spelling: str | None = None  # by default, its table
 
     @property
     def functions(self) -> int:
@@ -28,8 +41,29 @@ class FunctionClass:
     def points(self) -> int:
         return self.table.shape[1]
 
+    @property
+    def summary(self) -> str:
+        return f"{counted(self.functions, 'function')} on {counted(self.points, 'point')}"
+
+    @cached_property
+    def centred(self) -> Floats:
+        """[function, point]: the values less the middle of each point's, to within rounding of their spread."""
+        table, ends = self.table, (self.table.codes.min(axis=0), self.table.codes.max(axis=0))
+        if max(map(abs, (table.values[0], table.values[-1]))) <= 4 * max(
+            table.values[b] - table.values[a] for a, b in zip(*ends, strict=True)
+        ):
+            return np.asarray(
+                table.floats - (table.recoded(ends[0]).floats + table.recoded(ends[1]).floats) / 2
+            )
+        values = np.array(table.values, object)
+        return np.asarray((values[table.codes] - (values[ends[0]] + values[ends[1]]) / 2).astype(float))
+
+    def checked(self, tree: Tree) -> Tree:
+        """The tree, with its labels checked to be points of this class."""
+        return tree.map(partial(index_below, count=self.points, noun="point"))
+
     def __repr__(self) -> str:
-        return self.spelling
+        return self.spelling or f"function_table({self.table})"
 
 
 def thresholds(m: int) -> FunctionClass:
@@ -63,14 +97,30 @@ def constant_functions(values: Sequence[Number] | None = None) -> FunctionClass:
             "List the values, as in constant_functions([0, 0.5, 1])."
         )
     constants = exact_list(values, "the values")
+    check_sizes(constants)
     table = Table.of(np.arange(len(constants))[:, None], constants)
     return FunctionClass(table, f"constant_functions({spell_all(constants)})")
 
 
-def function_table(values: TableSource) -> FunctionClass:
-    """A class from a nested list, an array or a CSV file: rows are functions and columns are points."""
-    table = read_table(values, "the function table")
-    return FunctionClass(table, f"function_table({spell_source(values, table)})")
+def function_table(
+    values: TableSource | Sequence[Callable[[Any], Number]], points: Sequence[Any] | None = None
+) -> FunctionClass:
+    """A class from a nested list, an array or a CSV file, whose rows are functions and whose columns
+    are points; or from Python functions and the `points` to take them at."""
+    source: Any = values
+    if points is not None:
+        if not isinstance(source, Sequence) or not all(map(callable, source)):
+            raise InputError("With points, function_table takes a list of Python functions.")
+        check_cells(len(source) * len(points), "the function table")
+        source = [[function(point) for point in points] for function in source]
+    elif isinstance(source, Sequence) and any(map(callable, source)):
+        raise InputError("Python functions need their points: function_table(functions, points=[...]).")
+    table = read_table(source, "the function table")
+    check_sizes(table.values)
+    return FunctionClass(
+        table,
+        f"function_table({spell_source(source, table)})" if isinstance(source, str | os.PathLike) else None,
+    )
 
 
 def spell_source(source: TableSource, table: Table) -> str:

@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from complexity.arrays import Floats, Ints, label_rows
-from complexity.games.numbers import Table
+from complexity.games.numbers import Table, power_of_two_near
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,8 +46,7 @@ class FiniteGame:
     @cached_property
     def scale(self) -> Fraction:
         """A power of two near the range of the losses: the unit in which sweeps work."""
-        span = max(self.learner.values[-1], self.losses.values[-1]) - self.least_loss or Fraction(1)
-        return Fraction(2) ** (span.numerator.bit_length() - span.denominator.bit_length())
+        return power_of_two_near(max(self.learner.values[-1], self.losses.values[-1]) - self.least_loss)
 
     @cached_property
     def scaled_learner(self) -> Floats:

@@ -15,7 +15,19 @@ from complexity.arrays import Floats
 from complexity.errors import InputError, LimitError, excerpt
 from complexity.games.classes import FunctionClass, spell_source
 from complexity.games.finite import FiniteGame
-from complexity.games.numbers import Number, Table, check_cells, exact, exact_list, spell, spell_all, whole
+from complexity.games.numbers import (
+    Number,
+    Table,
+    check_cells,
+    check_sizes,
+    counted,
+    exact,
+    exact_list,
+    index_below,
+    spell,
+    spell_all,
+    whole,
+)
 from complexity.games.reader import TableSource, read_table
 
 Outcome = Any  # a vector of losses, the index of a column, or a pair (point, label)
@@ -127,7 +139,7 @@ class Experts(Game):
     @property
     def summary(self) -> str:
         grid = "0 or 1" if self.levels == 2 else f"on {self.levels} equally spaced values in [0,1]"
-        return f"{_count(self.comparators, 'expert')}, losses {grid if self.levels else 'anywhere in [0,1]'}"
+        return f"{counted(self.comparators, 'expert')}, losses {grid if self.levels else 'anywhere in [0,1]'}"
 
     def outcome(self, move: int) -> tuple[float, ...]:
         return tuple(self.finite.losses.floats[move].tolist())
@@ -172,7 +184,7 @@ class LossTable(Game):
 
     @property
     def summary(self) -> str:
-        return f"{_count(self.comparators, 'decision')} (rows), {_count(self.table.shape[1], 'outcome')}"
+        return f"{counted(self.comparators, 'decision')} (rows), {counted(self.table.shape[1], 'outcome')}"
 
     def outcome(self, move: int) -> int:
         return move
@@ -182,7 +194,7 @@ class LossTable(Game):
 
     def moves_of(self, outcome: Outcome) -> list[tuple[int, float]]:
         if isinstance(outcome, Real):
-            return [(_index(outcome, self.table.shape[1], "column"), 1.0)]
+            return [(index_below(outcome, self.table.shape[1], "column"), 1.0)]
         losses = [float(loss) for loss in exact_list(outcome, "an outcome")]
         columns = self.table.floats.T.tolist()
         if losses not in columns:
@@ -224,10 +236,7 @@ class Supervised(Game):
 
     @property
     def summary(self) -> str:
-        return (
-            f"{_count(self.comparators, 'function')} on {_count(self.functions.points, 'point')}, "
-            f"absolute loss, labels {excerpt(spell_all(self.labels))}"
-        )
+        return f"{self.functions.summary}, absolute loss, labels {excerpt(spell_all(self.labels))}"
 
     def outcome(self, move: int) -> tuple[int, float]:
         point, label = divmod(move, len(self.labels))
@@ -252,7 +261,7 @@ class Supervised(Game):
     def point(self, index: object) -> int:
         if index is None and self.functions.points > 1:
             raise InputError("A prediction needs the point that nature showed, as in predict(state, x=0).")
-        return _index(index or 0, self.functions.points, "point")
+        return index_below(index or 0, self.functions.points, "point")
 
     def point_of(self, outcome: Outcome) -> object:
         return exact_list(outcome, "an outcome")[0]
@@ -280,7 +289,7 @@ def loss_table(losses: TableSource, prior: Sequence[Number] | None = None) -> Lo
     `losses` is a nested list, an array or the path of a CSV file.
     """
     table = read_table(losses, "the loss table")
-    _check_sizes(table.values)
+    check_sizes(table.values)
     return LossTable(table.shape[0], _prior(prior, table.shape[0]), table, spell_source(losses, table))
 
 
@@ -297,7 +306,7 @@ def supervised(
         known = "is not supported yet" if loss in ("square", "log") else "is unknown"
         raise InputError(f"The loss '{excerpt(loss)}' {known}; the loss must be 'absolute'.")
     distinct = tuple(sorted(set(exact_list(labels, "the labels"))))
-    _check_sizes(distinct + cls.table.values)
+    check_sizes(distinct)
     return Supervised(cls.functions, _prior(prior, cls.functions), cls, distinct)
 
 
@@ -317,27 +326,9 @@ def _prior(prior: Sequence[Number] | None, comparators: int) -> tuple[Fraction, 
     return tuple(weight / total for weight in weights)
 
 
-def _check_sizes(numbers: Sequence[Fraction]) -> None:
-    if any(number and not Fraction(1, limits.LOSS) <= abs(number) <= limits.LOSS for number in numbers):
-        raise LimitError(
-            f"A game's numbers must be 0 or of a size from {1 / limits.LOSS} to {limits.LOSS:g}."
-        )
-
-
 def _check_moves(moves: int, game: Game) -> None:
     if moves > limits.MOVES:
         raise LimitError(
             f"{excerpt(game)} has {moves:,} outcomes in each of its states, "
             f"past the limit of {limits.MOVES:,}."
         )
-
-
-def _index(index: object, count: int, noun: str) -> int:
-    position = whole(exact(index, f"A {noun}"), f"A {noun}", least=0)
-    if position >= count:
-        raise InputError(f"There is no {noun} {position}: they are numbered from 0 to {count - 1}.")
-    return position
-
-
-def _count(number: int, noun: str) -> str:
-    return f"{number} {noun}{'s' * (number != 1)}"

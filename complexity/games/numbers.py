@@ -80,6 +80,13 @@ def common_unit(numbers: Iterable[Fraction]) -> Fraction:
     return Fraction(numerator or 1, denominator)
 
 
+def power_of_two_near(size: Fraction) -> Fraction:
+    """Within a factor of two; 1 for 0."""
+    return (
+        Fraction(2) ** (size.numerator.bit_length() - size.denominator.bit_length()) if size else Fraction(1)
+    )
+
+
 def check_cells(cells: int, what: str) -> None:
     if cells > limits.TABLE_CELLS:
         raise LimitError(f"{what} is past the limit of {limits.TABLE_CELLS:,} entries in a table.")
@@ -102,6 +109,13 @@ class Table:
     @classmethod
     def from_rows(cls, rows: object, what: str) -> "Table":
         """A matrix from a nested list or an array."""
+        if isinstance(rows, np.ndarray) and rows.ndim == 2 and rows.size and rows.dtype.kind in "biuf":
+            check_cells(rows.size, what)
+            distinct, places = np.unique(rows, return_inverse=True)
+            return cls.of(
+                places.reshape(rows.shape),
+                [exact(cell, f"each entry of {what}") for cell in distinct.tolist()],
+            )
         listed = [_items(row, f"each row of {what}", "numbers") for row in _items(rows, what, "rows")]
         for index, row in enumerate(listed):
             if len(row) != len(listed[0]):
@@ -111,8 +125,15 @@ class Table:
                 )
         check_cells(len(listed) * len(listed[0]), what)
         seen: dict[Any, int] = {}  # reading a number exactly is slow, and most tables repeat theirs
+        known: dict[int, int] = {}  # by identity, since hashing a fraction is slow too
+
+        def code(cell: Any) -> int:
+            if id(cell) not in known:
+                known[id(cell)] = seen.setdefault(cell, len(seen))
+            return known[id(cell)]
+
         try:
-            codes = np.array([[seen.setdefault(cell, len(seen)) for cell in row] for row in listed])
+            codes = np.array([[code(cell) for cell in row] for row in listed])
         except TypeError:
             raise InputError(f"{what} must be a list of rows of numbers, nested no deeper.") from None
         return cls.of(codes, [exact(cell, f"each entry of {what}") for cell in seen])
@@ -140,3 +161,21 @@ def _items(sequence: object, what: str, of: str) -> list[Any]:
     if isinstance(sequence, str) or not isinstance(sequence, Sequence) or not sequence:
         raise InputError(f"{what} must be a list of {of}, and not empty; got {excerpt(sequence)}.")
     return list(sequence)
+
+
+def check_sizes(numbers: Sequence[Fraction]) -> None:
+    if any(number and not Fraction(1, limits.LOSS) <= abs(number) <= limits.LOSS for number in numbers):
+        raise LimitError(
+            f"The numbers of a game or class must be 0 or of a size from {1 / limits.LOSS} to {limits.LOSS:g}."
+        )
+
+
+def index_below(index: object, count: int, noun: str) -> int:
+    position = whole(exact(index, f"A {noun}"), f"A {noun}", least=0)
+    if position >= count:
+        raise InputError(f"There is no {noun} {position}: they are numbered from 0 to {count - 1}.")
+    return position
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number} {noun}{'s' * (number != 1)}"

@@ -55,9 +55,7 @@ class Policy:
         rows = self._children(position, np.array([move for move, _ in moves]))
         chances = np.outer(position.chances, [chance for _, chance in moves]).ravel()
         if len(rows) > 1:
-            if self._dynamics.collapsed:
-                rows[:, self._dynamics.loss_columns] -= rows[:, self._dynamics.own_at, None].copy()
-            first, labels = label_rows(rows)
+            first, labels = label_rows(self._dynamics.without_shift(rows))
             chances = np.bincount(labels, chances).astype(float)
             rows, chances = rows[first[chances > _NEGLIGIBLE]], chances[chances > _NEGLIGIBLE]
         return Position(position.rounds + 1, rows, chances)

@@ -15,6 +15,7 @@ from bounds.rates.payoff import RatePayoff
 from bounds.rates.rate import read_rate
 from complexity.engine.budget import Budget
 from complexity.engine.planner import Planner
+from complexity.games.moves import Moves
 from complexity.values.minimax import minimax_sweep
 from tests import oracle
 
@@ -41,7 +42,9 @@ def test_interval_holds_the_value_of_the_plain_solver(seed, ordered):
 def test_each_reduction_leaves_the_value_unchanged(seed):
     problem = oracle.random_problem(10_000 + seed, 5000, ordered=seed % 3 == 0)
     game = read_game(problem.game.spelling)
-    payoff = RatePayoff(read_rate(problem.text), game, problem.n, problem.anytime).at(None)
+    payoff = RatePayoff(read_rate(problem.text), game, problem.n, problem.anytime, Moves.of(game.finite)).at(
+        None
+    )
     found, values = payoff.invariances, []
     removals = [{"kinds": np.arange(game.comparators)}, {"shift": None}, {"margins": None}]
     for removed in [{}, *removals, removals[0] | removals[1] | removals[2]]:

@@ -1,0 +1,1 @@
+"""Published inequalities, each beside the quantity that it bounds."""

@@ -1,0 +1,91 @@
+"""An inequality's two sides, and the hypotheses that fail."""
+
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+from bounds.claims.wording import json_number, near
+from bounds.tasks.results import Lines, Result
+from complexity.games.classes import FunctionClass
+from complexity.games.numbers import exact
+from complexity.measures.estimates import Estimate
+
+
+@dataclass(frozen=True, repr=False, eq=False, kw_only=True)
+class Comparison(Result):
+    """`value`, `lower` and `upper` are of the left side, and `bound` is the right side."""
+
+    name: str
+    left_side: str
+    bound: float
+    failed: tuple[str, ...]  # hypotheses; if there are any, the bound is not claimed
+    details: dict[str, Any] = field(default_factory=dict)
+
+    @property
+    def applies(self) -> bool:
+        return not self.failed
+
+    @property
+    def looseness(self) -> float:
+        """The bound over the value."""
+        return self.bound / self.value if self.value > 0 else math.inf if self.value <= 0 else math.nan
+
+    @property
+    def quantity(self) -> str:
+        return self.left_side
+
+    @property
+    def headline(self) -> str:
+        if self.failed:
+            return f"The bound would be {near(self.bound)}, but it does not apply. It needs {'; and '.join(self.failed)}."
+        ratio = f", which is {near(self.looseness, 3)} times as much" * math.isfinite(self.looseness)
+        return f"The {self.left_side} is {near(self.value, 4)}. The bound is {near(self.bound, 4)}{ratio}."
+
+    def asked(self) -> dict[str, Any]:
+        return {"inequality": self.name, **self.details}
+
+    def restated(self) -> Lines:
+        shown = (
+            (name, near(value) if isinstance(value, float) else str(value))
+            for name, value in self.details.items()
+        )
+        return [("inequality", self.name), *shown]
+
+    def as_dict(self) -> dict[str, Any]:
+        return super().as_dict() | {"bound": json_number(self.bound), "failed": list(self.failed)}
+
+
+def compare(
+    name: str,
+    left_side: str,
+    left: Estimate | Result,
+    bound: float,
+    hypotheses: Mapping[str, bool],
+    **details: Any,
+) -> Comparison:
+    evidence = (
+        left.evidence
+        if isinstance(left, Result)
+        else {"lower": left.lower_evidence, "upper": left.upper_evidence}
+    )
+    return Comparison(
+        value=left.value,
+        lower=left.lower,
+        upper=left.upper,
+        confidence=left.confidence,
+        evidence=evidence,
+        name=name,
+        left_side=left_side,
+        bound=float(bound),
+        failed=tuple(hypothesis for hypothesis, holds in hypotheses.items() if not holds),
+        details=details,
+    )
+
+
+def within_unit(cls: FunctionClass) -> dict[str, bool]:
+    return {"values in [-1,1]": cls.table.values[0] >= -1 and cls.table.values[-1] <= 1}
+
+
+def real(number: object, what: str) -> float:
+    return float(max(min(exact(number, what), 10**100), -(10**100)))

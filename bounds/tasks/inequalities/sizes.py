@@ -1,0 +1,123 @@
+"""Inequalities between the measures of a class: Sauer-Shelah, the finite-class lemma, Dudley's integral."""
+
+import math
+from fractions import Fraction
+from typing import Unpack
+
+import numpy as np
+
+from bounds.claims.spelling import TreeSource, read_class, read_scales
+from bounds.rates.entropy import EntropyClass
+from bounds.tasks.cover import cover
+from bounds.tasks.dimension import dimension
+from bounds.tasks.inequalities.comparison import Comparison, compare, within_unit
+from bounds.tasks.options import Options, read_budget
+from bounds.tasks.rademacher import Complexity, rademacher
+from complexity import limits
+from complexity.errors import InputError
+from complexity.games.classes import FunctionClass
+from complexity.games.numbers import Number, common_unit, spell, whole
+from complexity.games.reader import TableSource
+from complexity.measures.covers import cover_on_tree
+from complexity.measures.estimates import Estimate
+from complexity.measures.upper_bounds import MARGIN, Entropy, class_entropy, dudley_bound, stepped_entropy
+from trees import Tree
+
+ClassSource = FunctionClass | TableSource
+
+
+def sauer_shelah(cls: ClassSource, n: int, scale: Number = 0, **options: Unpack[Options]) -> Comparison:
+    """The covering number in the maximum norm over all trees, against the fat-shattering dimension d.
+
+    For values on a grid of k equal steps, at scale 0 or half a step, the bound is the sum of
+    C(n, i) k^i up to i = d, with d at one step or two. At any other scale a it is (2 e n / a)^d, with d at a.
+    """
+    functions, (size,), n = read_class(cls), read_scales([scale]), whole(n, "The depth")
+    values = functions.table.values
+    step = common_unit(value - values[0] for value in values)
+    if on_grid := size in (0, step / 2):
+        fat, steps = (
+            dimension(functions, scale=step + 2 * size, **options).upper,
+            (values[-1] - values[0]) // step,
+        )
+        bound = float(min(sum(math.comb(n, i) * steps**i for i in range(fat + 1)), 10**308))
+    else:
+        fat = dimension(functions, scale=size, **options).upper
+        bound = (
+            math.exp(min(fat * math.log(2 * math.e * n / float(min(max(size, 1e-300), 1e300))), 709)) * MARGIN
+        )
+    hypotheses = {} if on_grid else within_unit(functions) | {"a scale of at most 2": size <= 2}
+    left = cover(functions, n, scale=size, **options)
+    return compare(
+        "Sauer-Shelah", "covering number", left, bound, hypotheses, n=n, scale=spell(size), dimension=fat
+    )
+
+
+def _is_listable(cls: FunctionClass, tree: Tree) -> bool:
+    return tree.depth < 24 and cls.functions * 2**tree.depth <= limits.COVER_CELLS // 8
+
+
+def _complexity(cls: FunctionClass, n: int | None, tree: TreeSource | None, options: Options) -> Complexity:
+    found: Complexity = rademacher(cls, None if n is None else whole(n, "The depth"), tree=tree, **options)
+    return found
+
+
+def finite_class_lemma(
+    cls: ClassSource, n: int | None = None, *, tree: TreeSource | None = None, **options: Unpack[Options]
+) -> Comparison:
+    """The complexity against sqrt(2 log|F| Q), where Q is the largest sum of squares along a path."""
+    functions = read_class(cls)
+    left, squares = _complexity(functions, n, tree, options), functions.table.floats**2
+    largest = left.n * float(squares.max())
+    if left.on_given_tree and _is_listable(functions, left.tree):
+        points, sums = np.array(functions.checked(left.tree).labels()), np.zeros((functions.functions, 1))
+        for width in 2 ** np.arange(left.n):
+            sums = (
+                np.repeat(sums, width // sums.shape[1], axis=1)
+                + squares[:, points[width - 1 : 2 * width - 1]]
+            )
+        largest = float(sums.max())
+    bound = math.sqrt(2 * math.log(functions.functions) * largest) * MARGIN
+    return compare("the finite-class lemma", "complexity", left, bound, {}, n=left.n, squares=largest)
+
+
+def entropy_on(cls: FunctionClass, tree: Tree | None, options: Options) -> Entropy:
+    """From greedy covers in the 2 norm on a tree that can be listed, and else from covers at every point."""
+    if tree is None or not _is_listable(cls, tree):
+        return class_entropy(cls.table)
+    points, budget = np.array(cls.checked(tree).labels(), np.int64), read_budget(options)
+
+    def size(scale: Fraction) -> int:
+        return cover_on_tree(cls.table, points, scale, 2, budget, enough=cls.functions).upper
+
+    return stepped_entropy(size, size(Fraction(0)))
+
+
+def dudley(
+    cls: ClassSource | EntropyClass,
+    n: int | None = None,
+    *,
+    tree: TreeSource | None = None,
+    **options: Unpack[Options],
+) -> Comparison:
+    """The complexity against `inf_a 4 n a + 12 sqrt(n) * integral from a to 1 of sqrt(log N_2)`."""
+    name = "Dudley's integral"
+    if isinstance(cls, EntropyClass):
+        if tree is not None:
+            raise InputError("A class that is known by its entropy has no points to put on a tree.")
+        depth = whole(n, "The depth")
+        bound, least = dudley_bound(cls.entropy(depth), depth), cls.least_complexity(depth)
+        known = Estimate(
+            least or math.nan,
+            least,
+            min(bound, depth),
+            "a random walk" if least else "none",
+            "this bound, or n",
+        )
+        return compare(
+            name, "complexity that is known to be reached", known, bound, {}, cls=repr(cls), n=depth
+        )
+    functions = read_class(cls)
+    left = _complexity(functions, n, tree, options)
+    bound = dudley_bound(entropy_on(functions, left.tree if left.on_given_tree else None, options), left.n)
+    return compare(name, "complexity", left, bound, within_unit(functions), n=left.n)

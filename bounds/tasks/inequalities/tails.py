@@ -1,0 +1,149 @@
+"""Lemmas 3, 4 and 5 of "Adaptive Online Learning", against exact or sampled tails.
+
+Where a lemma reads a covering number, the size of a cover that was found stands for it.
+"""
+
+import math
+from typing import Unpack
+
+import numpy as np
+
+from bounds.claims.spelling import TreeSource, read_class, read_tree
+from bounds.rates.entropy import EntropyClass, mean_distance
+from bounds.tasks.inequalities.comparison import Comparison, compare, real, within_unit
+from bounds.tasks.inequalities.sizes import ClassSource, entropy_on
+from bounds.tasks.options import Options, read_budget, read_sampling
+from complexity.arrays import Floats
+from complexity.errors import InputError
+from complexity.games.numbers import Number, Table
+from complexity.measures.estimates import Estimate, sample_share
+from complexity.measures.paths import Paths, in_parallel, rounding_of_sums
+from complexity.measures.upper_bounds import MARGIN, Entropy, chained, class_entropy, integrals
+from trees import Tree, TreeError
+from trees.kinds import numbered
+
+_LISTED = 2**26  # paths times columns
+_SIGNS = np.array([[-1.0], [1.0]])
+
+
+def _tail(tree: Tree, gains: Floats, norm: float | None, level: float, options: Options) -> Estimate:
+    """The chance that the sums of `gains[label, side]` pass a level: their largest, or their norm."""
+    sampling, budget, table = read_sampling(options), read_budget(options), gains.reshape(-1, gains.shape[2])
+    if tree.depth <= 22 and 2**tree.depth * table.shape[1] <= _LISTED:
+        paths = Paths.every(tree)
+    else:
+        sampling.check(tree.depth)
+        paths = Paths(tree, sampling.paths, sampling.seed)
+
+    def sizes(batch: range) -> Floats:
+        sums = paths.sums(batch, table)
+        return np.asarray(sums.max(axis=1) if norm is None else np.linalg.norm(sums, norm, axis=1))
+
+    values = np.concatenate(in_parallel(sizes, paths.batches(table.shape[1]), budget, "walking paths"))
+    rounding = rounding_of_sums(gains, tree.depth) * (1 if norm is None else 2 * table.shape[1])
+    surely, possibly = int((values > level + rounding).sum()), int((values >= level - rounding).sum())
+    if paths.seed is not None:
+        return sample_share(surely, possibly, paths.count, sampling.confidence)
+    share = (surely if norm is None else possibly) / paths.count  # only Lemma 3 counts a tie
+    return Estimate(share, surely / paths.count, possibly / paths.count, "every path", "every path")
+
+
+def _at(entropy: Entropy, scales: Floats) -> Floats:
+    return entropy(scales, scales)
+
+
+def lemma_3(tree: TreeSource, tau: Number, p: Number = 2, **options: Unpack[Options]) -> Comparison:
+    """`P(norm(sum e_t z_t) >= tau) <= 2 exp(-tau^2 / (8 D^2 n))` for a tree of vectors in the unit ball of
+    the p norm, where D^2 = p - 1. `details["pinelis"]` has Pinelis's own bound, with 2 for the 8."""
+    level, order = real(tau, "tau"), real(p, "p")
+    if order < 1:
+        raise InputError("The p of a norm is at least 1.")
+    try:
+        walked, labels = numbered(read_tree(tree))
+    except TreeError as error:
+        raise InputError(str(error)) from None
+    vectors = Table.from_rows([np.atleast_1d(label) for label in labels], "the tree's labels").floats
+    n, smoothness = walked.depth, max(order - 1, 1)
+    hypotheses = {
+        "p >= 2, so that the space is smooth": order >= 2,
+        "labels in the unit ball": bool(np.linalg.norm(vectors, order, axis=1).max() <= 1 + 1e-12),
+        "tau > 0": level > 0,
+        "n > tau/(4 D^2)": n > level / (4 * smoothness),
+    }
+    left, exponent = (
+        _tail(walked, _SIGNS * vectors[:, None], order, level, options),
+        -(level**2) / (smoothness * n),
+    )
+    return compare(
+        "Lemma 3",
+        "tail",
+        left,
+        2 * math.exp(exponent / 8),
+        hypotheses,
+        n=n,
+        tau=level,
+        pinelis=2 * math.exp(exponent / 2),
+    )
+
+
+def lemma_4(
+    cls: ClassSource,
+    tree: TreeSource,
+    theta: Number,
+    within: EntropyClass | None = None,
+    **options: Unpack[Options],
+) -> Comparison:
+    """`P(max |sum e_t g(z_t)| > n inf_a {4a + 6 theta integral from a to 1 of sqrt(log N_inf)})` against
+    `2 Gamma exp(-n theta^2/4)`, with `Gamma = sum_j 1/N_inf(2^-j)`.
+
+    Gamma is infinite for a finite class, so name an infinite class that it lies `within`.
+    """
+    functions, given, factor = read_class(cls), read_tree(tree), real(theta, "theta")
+    values, n = functions.table.floats, given.depth
+    entropy = within.entropy(n) if within else class_entropy(functions.table)
+    terms = np.exp(-_at(entropy, 0.5 ** np.arange(1, 1001)))
+    gamma = float(terms.sum()) * MARGIN if terms[-1] < 1e-20 else math.inf
+    rows = {tuple(row) for row in values.tolist()}
+    least = max(
+        within.least_complexity(n) if within else 0, mean_distance(n) * np.ptp(values, axis=0).max() / 2
+    )
+    hypotheses = within_unit(functions) | {
+        "a class that holds -g with each g": within is not None
+        or rows == {tuple(row) for row in (-values).tolist()},
+        "a complexity of at least 1": least >= 1 - 1e-12,
+        "N_inf(1/2) >= 4": bool(terms[0] <= 1 / 4),
+        "theta > sqrt(12/n)": factor > math.sqrt(12 / n),
+        "a finite Gamma, which only an infinite class has": gamma < math.inf,
+    }
+    level, gains = (
+        n * chained(entropy, 4, 6 * max(factor, 0)),
+        _SIGNS * np.vstack([values, -values]).T[:, None],
+    )
+    left = _tail(functions.checked(given), gains, None, level, options)
+    bound = 2 * gamma * math.exp(-n * factor**2 / 4) if gamma < math.inf else gamma
+    return compare("Lemma 4", "tail", left, bound, hypotheses, n=n, level=level, Gamma=gamma)
+
+
+def lemma_5(
+    cls: ClassSource, tree: TreeSource, gamma: Number, alpha: Number, tau: Number, **options: Unpack[Options]
+) -> Comparison:
+    """`P(max sum (e_t g_t - 2 alpha g_t^2) - log N_2(gamma)/alpha - 12 sqrt(2) J - 1 > tau)` against
+    `Gamma exp(-tau^2/(2 sigma^2)) + exp(-alpha tau/2)`, with J the integral from 1/n to gamma of
+    `sqrt(n log N_2)`, `sigma = 12 J` and `Gamma = sum_j N_2(gamma 2^-j)^-2` up to `log2(2 n gamma)`."""
+    functions, given = read_class(cls), read_tree(tree)
+    top, weight, excess, n = real(gamma, "gamma"), real(alpha, "alpha"), real(tau, "tau"), given.depth
+    if min(top, weight) <= 0:
+        raise InputError("gamma and alpha must be above 0.")
+    entropy, values = entropy_on(functions, given, options), functions.table.floats.T[:, None]
+    integral = math.sqrt(n) * float(integrals(entropy, 1 / n, top)[1][0]) if top > 1 / n else 0.0
+    total = float(np.exp(-2 * _at(entropy, top * 0.5 ** np.arange(1, math.log2(2 * n * top) + 1))).sum())
+    level = float(_at(entropy, np.array(top))) / weight + 12 * math.sqrt(2) * integral + 1 + excess
+    left = _tail(functions.checked(given), _SIGNS * values - 2 * weight * values**2, None, level, options)
+    gaussian = total * math.exp(-((excess / (12 * integral)) ** 2) / 2) if integral else 0.0
+    bound, hypotheses = (
+        gaussian + math.exp(min(-weight * excess / 2, 700)),
+        {"gamma >= 1/n": top >= 1 / n, "tau > 0": excess > 0},
+    )
+    return compare(
+        "Lemma 5", "tail", left, bound, hypotheses, n=n, level=level, sigma=12 * integral, Gamma=total
+    )

@@ -1,0 +1,81 @@
+"""Reads the options that say how a task works, as against what it is asked."""
+
+import re
+from collections.abc import Sequence
+from typing import TypedDict
+
+import numpy as np
+
+from bounds.methods.on_trees import Sampling
+from bounds.tasks.progress import ProgressBar
+from complexity.engine.budget import Budget, Progress
+from complexity.errors import InputError, excerpt, suggestion
+from complexity.games.numbers import exact, whole
+
+_BYTES = re.compile(r"(.*?)\s*(?:([kmgt])i?)?b?", re.IGNORECASE)
+
+
+class Options(TypedDict, total=False):
+    max_states: float | str  # in one sweep
+    max_memory: float | str  # bytes, or text such as "8G"
+    seconds: float | str  # for work that could go on improving its answer
+    threads: int
+    progress: bool | Progress | None  # a bar, no bar, or a function; by default, a bar if watched
+    rng: int | np.random.Generator | None
+    paths: int | str  # that are sampled
+    confidence: float | str  # of an interval from samples
+
+
+def read_budget(options: Options) -> Budget:
+    for name in options.keys() - Options.__annotations__.keys():
+        known = [*Options.__annotations__, "constants", "let", "anytime", "method"]
+        raise InputError(f"There is no option {name}.{suggestion(name, known)}")
+    default, progress = Budget(), options.get("progress")
+    if progress is None or progress is True:
+        progress = ProgressBar(always=progress is True)
+    return Budget(
+        max_states=_amount(options.get("max_states", default.max_states), "The limit on states"),
+        max_memory=_bytes(options.get("max_memory", default.max_memory)),
+        seconds=_amount(options.get("seconds", default.seconds), "The budget in seconds"),
+        threads=min(whole(options.get("threads", default.threads), "The number of threads"), 256),
+        progress=progress or None,
+    )
+
+
+def read_sampling(options: Options) -> Sampling:
+    default = Sampling()
+    confidence = exact(options.get("confidence", default.confidence), "The confidence")
+    if not 0 < confidence <= 1 - 1e-15:
+        raise InputError("The confidence must lie between 0 and 1, as in 0.999.")
+    try:
+        seed = int(np.random.default_rng(options.get("rng", 0)).integers(2**63))
+    except (TypeError, ValueError):
+        raise InputError(
+            f"The seed must be a whole number from 0 up, not {excerpt(options['rng'])}."
+        ) from None
+    paths = whole(
+        exact(options.get("paths", default.paths), "The number of paths"), "The number of paths", least=2
+    )
+    return Sampling(paths, float(confidence), seed)
+
+
+def read_choice(given: object, choices: Sequence[str], what: str) -> str:
+    """The first choice if none is given."""
+    choice = choices[0] if given is None else str(given).strip().lower().replace("-", "_")
+    if choice not in choices:
+        raise InputError(f"There is no {what} '{excerpt(given)}'. Choose from {', '.join(choices)}.")
+    return choice
+
+
+def _amount(given: object, what: str) -> float:
+    amount = 1e300 if given in (float("inf"), "inf") else exact(given, what)
+    if amount < 0:
+        raise InputError(f"{what} cannot be negative.")
+    return float(min(amount, 1e300))
+
+
+def _bytes(given: float | str) -> float:
+    match = _BYTES.fullmatch(given.strip()) if isinstance(given, str) else None
+    number, unit = match.groups(" ") if match else (given, " ")
+    amount = min(_amount(number, "The limit on memory, such as 8G,"), 2.0**60)
+    return float(amount * 1024 ** " kmgt".index(unit.lower()))

@@ -1,0 +1,162 @@
+"""The sequential Rademacher complexity of a class: `E max_f (sum_t e_t f(x_t(e)) - offset)`."""
+
+import re
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass
+from functools import cached_property, partial
+from typing import Any, Unpack
+
+from bounds.claims.spelling import Horizons, TreeSource, read_class
+from bounds.claims.wording import interval, json_ends, near
+from bounds.methods.class_complexity import ClassComplexity, Square
+from bounds.rates.rate import Rate, RateSource, read_rate
+from bounds.tasks.classes import ClassResult, trees_and_depths, trees_line
+from bounds.tasks.driver import over_ranges
+from bounds.tasks.options import Options, read_budget, read_choice, read_sampling
+from bounds.tasks.progress import showing_progress
+from bounds.tasks.results import Lines
+from complexity.errors import InputError, excerpt
+from complexity.games.classes import FunctionClass
+from complexity.games.numbers import Number, exact, spell
+from complexity.games.reader import TableSource
+from complexity.measures.estimates import Estimate
+from trees import Tree
+
+_SQUARE = re.compile(r"\s*square\b\s*(?:\((.*),(.*)\))?\s*")
+
+
+@dataclass(frozen=True, repr=False, eq=False, kw_only=True)
+class Complexity(ClassResult):
+    """It is not divided by n."""
+
+    n: int
+    offset: str | None
+    on_given_tree: bool
+    classical: Estimate | None  # on the worst fixed sequence, if that was asked for
+    sequence: list[int] | None  # which attains that, or its lower end
+    _tree: Callable[[], Tree]
+
+    @cached_property
+    def tree(self) -> Tree:
+        """The given tree, or else one that attains the lower end."""
+        return self._tree()
+
+    @property
+    def quantity(self) -> str:
+        return "complexity"
+
+    @property
+    def headline(self) -> str:
+        name = f"The {'offset ' * bool(self.offset)}sequential Rademacher complexity"
+        if self.upper - self.lower <= 1e-6 * (1 + abs(self.value)):
+            return f"{name} is {near(self.value)}."
+        if self.on_given_tree:
+            return f"{name} on this tree is about {near(self.value, 4)}."
+        return f"{name} lies in {interval(self.lower, self.upper)}. The best tree found has about {near(self.value, 4)}."
+
+    def asked(self) -> dict[str, Any]:
+        return super().asked() | {
+            "n": self.n,
+            "offset": self.offset,
+            "over": "tree" if self.on_given_tree else "all trees",
+        }
+
+    def restated(self) -> Lines:
+        offset = [("offset", self.offset)] if self.offset else []
+        return [*super().restated(), *offset, trees_line(self.on_given_tree), ("depth", f"n = {self.n}")]
+
+    @property
+    def row(self) -> dict[str, str]:
+        return super().row | ({"classical": near(self.classical.value)} if self.classical else {})
+
+    def figures(self) -> Lines:
+        if not (fixed := self.classical):
+            return super().figures()
+        ends = interval(fixed.lower, fixed.upper, fixed.confidence)
+        shown = f"{near(fixed.value)} on the fixed sequence {excerpt(self.sequence)}; the worst is in {ends}"
+        return [*super().figures(), ("classical", shown)]
+
+    def as_dict(self) -> dict[str, Any]:
+        if not (fixed := self.classical):
+            return super().as_dict()
+        ends = json_ends("classical", fixed.value, fixed.lower, fixed.upper)
+        return (
+            super().as_dict() | ends | {"classical_confidence": fixed.confidence, "sequence": self.sequence}
+        )
+
+
+@over_ranges
+def rademacher(
+    cls: FunctionClass | TableSource,
+    n: Horizons | None = None,
+    *,
+    tree: TreeSource | None = None,
+    offset: RateSource | None = None,
+    constants: Mapping[str, Number] | None = None,
+    let: Mapping[str, str] | None = None,
+    method: str | None = None,
+    classical: bool = False,
+    **options: Unpack[Options],
+) -> Iterator[Complexity]:
+    """The complexity of a class on one tree of its points, or the largest over all trees of depth n.
+
+    tree: a tree, its labels in heap order, the path of a saved one, or "sampled".
+    offset: a formula that is subtracted for each function, or "square(c, m)" for that of square loss.
+    method: "exact", "sample", or by default exact where that is within reach.
+    classical: also find the complexity on the worst sequence that is fixed in advance.
+    """
+    functions, budget, sampling = read_class(cls), read_budget(options), read_sampling(options)
+    how, (subtracted, spelled) = (
+        read_choice(method, ("auto", "exact", "sample"), "method"),
+        _offset(offset, constants, let),
+    )
+    if classical and (subtracted is not None or tree is not None):
+        raise InputError("The classical complexity is for comparison over all trees, with no offset.")
+    for given, depth in trees_and_depths(functions, n, tree, sampling):
+        problem = ClassComplexity(functions, depth, subtracted, budget, sampling)
+        with showing_progress(budget, f"n = {depth}: "):
+            estimate, witness, notes = (
+                (problem.on_tree(given, how), partial(given.subtree, ()), [])
+                if given
+                else problem.over_trees(how)
+            )
+            fixed, sequence = problem.on_worst_sequence(estimate.upper) if classical else (None, None)
+        yield Complexity(
+            cls=functions,
+            value=estimate.value,
+            lower=estimate.lower,
+            upper=estimate.upper,
+            evidence={"lower": estimate.lower_evidence, "upper": estimate.upper_evidence},
+            confidence=estimate.confidence,
+            notes=tuple(notes),
+            n=depth,
+            offset=spelled,
+            on_given_tree=given is not None,
+            classical=fixed,
+            sequence=sequence,
+            _tree=witness,
+        )
+
+
+def _offset(
+    source: RateSource | None, constants: Mapping[str, Number] | None, let: Mapping[str, str] | None
+) -> tuple[Rate | Square | None, str | None]:
+    match = _SQUARE.match(source) if isinstance(source, str) else None
+    if source is not None and not match:
+        if callable(source) and not hasattr(source, "free_symbols"):
+            raise InputError("An offset is a formula, not a Python function.")
+        rate = read_rate(source, constants, let)
+        rate.require_constants()
+        return rate, rate.restated()
+    if constants or let:
+        raise InputError("Constants and named formulas belong to an offset that is a formula.")
+    if not match:
+        return None, None
+    if match[1] is None or match[0] != source:
+        raise InputError(
+            "Write square(c, m): the increments are c e u - u^2, with u = f(x) - mean and |mean| <= m."
+        )
+    square = Square(exact(match[1], "The c of square(c, m)"), exact(match[2], "The m of square(c, m)"))
+    if not all(0 <= number <= 1e50 for number in square):
+        raise InputError("In square(c, m), both c and m must be from 0 to 1e50.")
+    return square, f"square({spell(square.weight)}, {spell(square.reach)})"

@@ -1,0 +1,85 @@
+"""The result of `tighten`."""
+
+import math
+from dataclasses import dataclass
+from enum import StrEnum
+from typing import Any
+
+from bounds.claims.wording import down, json_number, near, up
+from bounds.tasks.driver import ClaimResult
+
+
+class Status(StrEnum):
+    LEAST = "least"  # the rate grows with the constant, and starts to work at `value`
+    EVERY = "every_value"
+    NONE = "no_value"
+    SCANNED = "scanned"  # the rate need not grow with the constant; see `achievable`
+    UNDECIDED = "undecided"  # no value was found to work, and not all were refuted
+
+    def __repr__(self) -> str:
+        return repr(self.value)
+
+
+@dataclass(frozen=True, repr=False, eq=False, kw_only=True)
+class Tightening(ClaimResult):
+    """The least value of a constant, from 0 up. `lower` is refuted (or is 0), `upper` is proved, and
+    `value` is the least that works up to rounding."""
+
+    constant: str
+    status: Status
+    achievable: tuple[tuple[float, float], ...]  # stretches of values that work, with proved ends
+    sweeps: int
+    form: str | None = None  # if given, `value` is where the complexity in this form reaches 0
+    minimax: float | None = None  # then the least value that any argument could give, if that was found
+
+    @property
+    def quantity(self) -> str:
+        return f"least {self.constant}"
+
+    @property
+    def row(self) -> dict[str, str]:
+        words = {Status.LEAST: "", Status.EVERY: "every value works", Status.NONE: "no value works"}
+        scanned = f"scanned: {self._stretches()}" * (self.status == Status.SCANNED and bool(self.achievable))
+        minimax = {"minimax": near(math.nan if self.minimax is None else self.minimax)} if self.form else {}
+        return super().row | minimax | {"": scanned or words.get(self.status, self.status)}
+
+    @property
+    def succeeded(self) -> bool | None:
+        return False if self.status == Status.NONE else True if self.upper < math.inf else None
+
+    def _stretches(self) -> str:
+        ends = ((up(low), down(high)) for low, high in self.achievable)
+        return " and ".join(f"from {low} " + ("on" if high == "inf" else f"to {high}") for low, high in ends)
+
+    @property
+    def headline(self) -> str:
+        name = self.constant
+        if self.status == Status.EVERY:
+            return f"Every {name} from 0 up works: the rate is achievable even at {name} = 0."
+        if self.status == Status.NONE:
+            return f"No {name} works: the rate is not achievable at any value from 0 up."
+        if self.form and self.value < math.inf:
+            proved = f" The rate is achievable at {name} = {up(self.upper)}." * (self.upper < math.inf)
+            return f"The complexity in the form {self.form} comes down to 0 at {name} = {near(self.value)}.{proved}"
+        if self.status == Status.UNDECIDED:
+            return f"No {name} that was tried works, but not every value could be refuted."
+        if self.status == Status.SCANNED and self.achievable:
+            return f"The rate is achievable for the values of {name} that were tried {self._stretches()}."
+        if self.upper - self.lower <= 1e-5 * self.lower:
+            return f"The least {name} is {near(self.value)}. The rate is achievable at {up(self.upper)}."
+        refuted = f"is not achievable at {name} = {down(self.lower)}, and " * (self.lower > 0)
+        proved = (
+            f"is achievable at {name} = {up(self.upper)}"
+            if self.upper < math.inf
+            else "is proved at no value"
+        )
+        return (
+            f"The least {name} that could not be refuted is {near(self.value)}. The rate {refuted}{proved}."
+        )
+
+    def as_dict(self) -> dict[str, Any]:
+        stretches = [[json_number(end) for end in stretch] for stretch in self.achievable]
+        own: dict[str, Any] = {"constant": self.constant, "status": str(self.status), "achievable": stretches}
+        if self.form:
+            own |= {"form": self.form, "minimax": None if self.minimax is None else json_number(self.minimax)}
+        return {**super().as_dict(), **own, "sweeps": self.sweeps}

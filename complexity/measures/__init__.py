@@ -1,0 +1,1 @@
+"""Rademacher complexities, covering numbers, dimensions, and the inequalities between them."""

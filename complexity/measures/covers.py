@@ -1,0 +1,242 @@
+"""Sequential covering numbers: a packing from below, a greedy cover from above, and then a solver.
+
+Trees cover a class at a scale if, for each function and each path, one of them is that close to the
+function along the path. Distances in the 1 and 2 norms are divided by the depth.
+"""
+
+import math
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from fractions import Fraction
+from itertools import chain, pairwise
+
+import numpy as np
+
+from complexity import limits
+from complexity.arrays import Floats, Ints
+from complexity.engine.budget import Budget, OutOfTime
+from complexity.errors import LimitError
+from complexity.games.numbers import Table, common_unit
+from complexity.measures.cover_check import uncovered
+from complexity.measures.cover_program import paths_of, proposals
+from complexity.measures.greedy_kernels import Greedy, cover_more
+from complexity.measures.zero_covers import Plan, WorstTree, zero_cover
+from trees.enumeration import all_trees
+
+_GRID = 2**26  # whole numbers that stand for the range of the values
+_MOST_BINARIES = 3000
+_PACKED_PATHS = 64
+_MOST_ENUMERATED = 3000
+_SAMPLED_TREES = 24
+
+
+@dataclass(frozen=True, eq=False)
+class Cover:
+    """Bounds on a covering number, with a tree of points and trees that cover the class on it."""
+
+    lower: int
+    upper: int
+    lower_evidence: str
+    upper_evidence: str
+    points: Ints  # [node], in heap order
+    trees: Table  # [tree, node]
+
+
+class Lattice:
+    """The class's values and the scale as whole numbers: exactly, or else with a margin for rounding."""
+
+    def __init__(self, table: Table, scale: Fraction) -> None:
+        self.origin, span = table.values[0], table.values[-1] - table.values[0]
+        scale = min(scale, span)
+        unit = common_unit([scale, *(value - self.origin for value in table.values)])
+        self.margin = int(span / unit > _GRID // 2)
+        self.unit = (
+            span / _GRID if self.margin else unit / 2 ** (int(_GRID / max(span / unit, 1)).bit_length() - 1)
+        )
+        self.values = np.array([round((value - self.origin) / self.unit) for value in table.values])[
+            table.codes
+        ]
+        self.scale = int(scale / self.unit)
+
+    def table(self, whole: Ints) -> Table:
+        distinct, codes = np.unique(whole, return_inverse=True)
+        return Table(
+            codes.reshape(whole.shape), tuple(self.origin + self.unit * step for step in distinct.tolist())
+        )
+
+
+def check_size(functions: int, depth: int) -> None:
+    if depth > 30 or functions * 2**depth > limits.COVER_CELLS:
+        deepest = (limits.COVER_CELLS // functions).bit_length() - 1
+        raise LimitError(
+            f"A cover lists every node, and functions times nodes may be at most {limits.COVER_CELLS:,}. "
+            f"With {functions:,} functions the largest depth that fits is {deepest}."
+        )
+
+
+def cover_on_tree(
+    table: Table, points: Ints, scale: Fraction, norm: float, budget: Budget, enough: int = 0
+) -> Cover:
+    """The solver is not asked to improve on a cover of `enough` trees or fewer."""
+    depth = len(points).bit_length()
+    exactly = table.recoded(zero_cover(table.codes[:, points]))
+    if _is_like_zero(table, scale, norm, depth):
+        size = exactly.shape[0]
+        return Cover(size, size, "the recursion at scale 0", "the recursion at scale 0", points, exactly)
+    lattice = Lattice(table, scale)
+    values = lattice.values[:, points]
+    greedy = _greedy(lattice, values, norm, exactly.shape[0], budget)
+    trees = exactly if greedy is None else lattice.table(greedy)
+    apart = _packing(lattice, values, norm)
+    cover = Cover(len(apart[1]), trees.shape[0], "a packing on one path", "a greedy cover", points, trees)
+    with suppress(OutOfTime):
+        while max(cover.lower, enough) < cover.upper and cover.upper * values.size <= 2 * _MOST_BINARIES:
+            if (better := _one_fewer(table, cover, scale, norm, apart, budget)) is None:
+                break
+            cover = better
+    return cover
+
+
+def _is_like_zero(table: Table, scale: Fraction, norm: float, depth: int) -> bool:
+    """Whether no tree can be within the scale of two functions that differ at even one node."""
+    gap = min((high - low for low, high in pairwise(table.values)), default=2 * depth * scale + 1)
+    return 2 * scale < gap if norm == math.inf else depth * (2 * scale) ** int(norm) < gap ** int(norm)
+
+
+def _greedy(lattice: Lattice, values: Ints, norm: float, fewer_than: int, budget: Budget) -> Ints | None:
+    (functions, nodes), scale = values.shape, lattice.scale - lattice.margin
+    depth, power = nodes.bit_length(), 0 if norm == math.inf else int(norm)
+    paths_below = np.repeat(2 ** np.arange(depth)[::-1], 2 ** np.arange(depth))
+    greedy = Greedy(
+        np.ascontiguousarray(values.T),
+        np.repeat(paths_below[:, None], functions, axis=1),
+        *np.zeros((2, depth + 1, functions), np.int64),
+        counts=np.zeros(depth + 1, np.int64),
+        events=np.zeros(2 * functions, np.int64),
+        power=power,
+        allowance=depth * scale**power if power else scale,
+    )
+    trees: list[Ints] = []
+    while (left := greedy.open_paths[0].sum()) and len(trees) < fewer_than - 1 and scale >= 0:
+        replace(budget, deadline=math.inf).report("covering", 1 - left / functions / paths_below[0])
+        trees.append(np.zeros(nodes, np.int64))
+        cover_more(greedy, trees[-1])
+    return None if left else np.array(trees)
+
+
+def _packing(lattice: Lattice, values: Ints, norm: float) -> tuple[int, list[int]]:
+    """A path, and functions that are more than twice the scale apart on it."""
+    paths, reach = paths_of(values.shape[1].bit_length()), 2 * lattice.scale + 3 * lattice.margin
+    chosen = np.random.default_rng(0).permutation(len(paths))[
+        : max(_PACKED_PATHS * 500**2 // max(len(values), 500) ** 2, 1)
+    ]
+
+    def pack(path: int) -> list[int]:
+        along, kept = values[:, paths[path]], []
+        left = np.argsort(
+            -np.abs(along - along.mean(axis=0)).sum(axis=1), kind="stable"
+        )  # from the outside in
+        while len(left):
+            kept.append(int(left[0]))
+            gaps = np.abs(along[left] - along[left[0]])
+            far = (
+                gaps.max(axis=1) > reach
+                if norm == math.inf
+                else (gaps ** int(norm)).sum(axis=1) > gaps.shape[1] * reach ** int(norm)
+            )
+            left = left[far]
+        return kept
+
+    return max(((path, pack(path)) for path in chosen.tolist()), key=lambda found: len(found[1]))
+
+
+def _one_fewer(
+    table: Table, cover: Cover, scale: Fraction, norm: float, apart: tuple[int, list[int]], budget: Budget
+) -> Cover | None:
+    """A cover with a tree less, or the proof that there is none; None if the solver gives neither."""
+    origin, span = table.values[0], table.values[-1] - table.values[0]
+    values = np.array([float((value - origin) / span) for value in table.values])[
+        table.codes[:, cover.points]
+    ]
+    for proposal in proposals(values, float(scale / span), norm, cover.upper - 1, apart, budget):
+        if proposal is None:
+            return replace(cover, lower=cover.upper, lower_evidence="an integer program")
+        for denominator in (100, 10**4, 10**9):  # a cover may fit with no slack at all
+            trees = _rational(proposal, origin, span, denominator)
+            if uncovered(table, cover.points, trees, scale, norm) is None:
+                return replace(cover, upper=cover.upper - 1, upper_evidence="an integer program", trees=trees)
+    return None
+
+
+def _rational(shares: Floats, origin: Fraction, span: Fraction, denominator: int) -> Table:
+    values = [
+        origin + span * Fraction(share).limit_denominator(denominator) for share in shares.ravel().tolist()
+    ]
+    return Table.of(np.arange(shares.size).reshape(shares.shape), values)
+
+
+def pointwise_cover_size(table: Table, scale: Fraction) -> int:
+    """So many functions are enough to be within the scale of each at every point, and so on every tree."""
+    lattice = Lattice(table, scale)
+    left, size = lattice.values, 0
+    if lattice.scale < lattice.margin:
+        return table.shape[0]
+    reach = 2 * (lattice.scale - lattice.margin)
+    while len(left):
+        low = high = left[0]
+        taken = np.zeros(len(left), bool)
+        gaps = np.abs(left - low).max(axis=1)
+        for index in np.argsort(gaps, kind="stable")[: np.count_nonzero(gaps <= reach)].tolist():
+            wider = np.minimum(low, left[index]), np.maximum(high, left[index])
+            if (wider[1] - wider[0]).max() <= reach:
+                (low, high), taken[index] = wider, True
+        left, size = left[~taken], size + 1
+    return size
+
+
+def cover_over_trees(
+    table: Table, depth: int, scale: Fraction, norm: float, budget: Budget, rng: np.random.Generator
+) -> Cover:
+    """The largest covering number over all trees of a depth, with the hardest tree found."""
+    at_zero = _is_like_zero(table, scale, norm, depth)
+    plan, upper = WorstTree(table, budget if at_zero else budget.within(budget.seconds / 10)).solve(depth)
+    hardest = cover_on_tree(
+        table, _planned_points(plan, depth), scale, norm, budget, enough=0 if at_zero else table.shape[0]
+    )
+    evidence = "the recursion at scale 0"
+    if not at_zero:
+        upper, evidence = min(
+            (upper, evidence), (pointwise_cover_size(table, scale), "a cover at every point")
+        )
+        points = np.unique(table.codes, axis=1, return_index=True)[1]
+        is_listed = depth <= 4 and all_trees(points, depth, "branches").count <= _MOST_ENUMERATED
+        largest = 0
+        with suppress(OutOfTime):
+            for tree in chain([hardest.points], _trees(points, depth, is_listed, rng)):
+                if hardest.lower == upper:
+                    break
+                budget.report("searching trees", hardest.lower / upper)
+                cover = cover_on_tree(table, tree, scale, norm, budget, enough=hardest.lower)
+                hardest, largest = max(hardest, cover, key=lambda c: c.lower), max(largest, cover.upper)
+            else:
+                upper, evidence = min(
+                    (upper, evidence), (largest if is_listed else upper + 1, "a cover of every tree")
+                )
+    return replace(hardest, upper=upper, upper_evidence=evidence)
+
+
+def _trees(points: Ints, depth: int, every: bool, rng: np.random.Generator) -> Iterator[Ints]:
+    if every:  # exchanging subtrees changes no covering number
+        return (points[tree.node_codes] for tree in all_trees(points, depth, "branches"))
+    return (rng.choice(points, 2**depth - 1) for _ in range(_SAMPLED_TREES))
+
+
+def _planned_points(plan: Plan, depth: int) -> Ints:
+    points, pending = np.zeros(2**depth - 1, np.int64), [(0, plan)]
+    while pending:
+        node, plan = pending.pop()
+        if plan.subtrees:
+            points[node] = plan.point
+            pending += zip((2 * node + 1, 2 * node + 2), plan.subtrees, strict=True)
+    return points

@@ -1,0 +1,146 @@
+"""The paths of a tree whose labels are whole numbers: all of them, or a sample.
+
+A *step* is `2 * label + side`, where the side is 0 for the sign -1 and 1 for +1.
+"""
+
+import math
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from typing import Any, TypeVar
+
+import numpy as np
+from numpy.typing import NDArray
+
+from complexity.arrays import ROUNDOFF, Floats, aligned_zeros
+from complexity.engine.budget import Budget
+from complexity.engine.simplex import padded
+from complexity.measures.walk_kernels import Keys, Walkable, total_of_maxima, walk_paths
+from trees.kinds import SampledTree, StoredTree, heap_tree, stored
+from trees.tree import CodedTree, Tree
+
+T = TypeVar("T")
+Steps = NDArray[np.int32]
+
+_BATCH = 2**21  # steps, or sums, in one batch of paths
+_SUBTREE = 2**24  # sums in one call of the exact kernel
+
+
+def in_parallel(work: Callable[[Any], T], jobs: Sequence[Any], budget: Budget, stage: str) -> list[T]:
+    """In order, and a few at a time, so that Ctrl-C need not wait for the rest."""
+    results: list[T] = []
+    with ThreadPoolExecutor(budget.threads) as pool:
+        for first in range(0, len(jobs), 4 * budget.threads):
+            budget.report(stage, first / len(jobs))
+            results += (pool.map if len(jobs) > 1 else map)(work, jobs[first : first + 4 * budget.threads])
+    return results
+
+
+def _walkable(tree: StoredTree | SampledTree) -> Walkable:
+    none = np.empty((0, 2), np.int64)
+    codes, children = (
+        (tree.node_codes, tree.children) if isinstance(tree, StoredTree) else (none.ravel(), None)
+    )
+    return Walkable(
+        np.array(tree.values, np.int64), codes, none if children is None else children, int(tree.mirrored)
+    )
+
+
+@dataclass(frozen=True)
+class Paths:
+    """`count` paths of a tree: drawn from `seed` or, without one, every path once."""
+
+    tree: Tree
+    count: int
+    seed: int | None
+
+    @classmethod
+    def every(cls, tree: Tree) -> "Paths":
+        return cls(tree, 2**tree.depth, None)
+
+    def batches(self, width: int) -> list[range]:
+        """They do not depend on the number of threads, so neither does any answer."""
+        size = min(_BATCH // max(self.tree.depth, width) + 1, 2**14)
+        return [range(first, min(first + size, self.count)) for first in range(0, self.count, size)]
+
+    def _sides(self, batch: range) -> Keys:
+        if self.seed is None:
+            return np.arange(batch.start, batch.stop, dtype=np.uint64)[None]
+        words = -(-self.tree.depth // 64), len(batch)
+        return np.random.default_rng([self.seed, batch.start]).integers(2**64, size=words, dtype=np.uint64)
+
+    def _walk(self, batch: range, width: int, counting: bool) -> Steps:
+        assert isinstance(self.tree, StoredTree | SampledTree)
+        out, nodes = (
+            np.zeros((len(batch), width), np.int32),
+            np.repeat(self.tree.root, len(batch)).astype(np.uint64),
+        )
+        walk_paths(_walkable(self.tree), nodes, self._sides(batch), self.tree.depth, counting, out)
+        return out
+
+    def steps(self, batch: range) -> Steps:
+        """[path, round]"""
+        tree = self.tree
+        if isinstance(tree, StoredTree | SampledTree):
+            return self._walk(batch, tree.depth, counting=False)
+        rounds = np.arange(tree.depth, dtype=np.uint64)
+        sides = (self._sides(batch).T[:, rounds // 64] >> rounds % 64 & 1).astype(np.int8)
+        return (2 * np.column_stack(list(_labels(tree, 2 * sides - 1))) + sides).astype(np.int32)
+
+    def sums(self, batch: range, table: Floats) -> Floats:
+        """[path, column]: the total of `table[step]` along each path."""
+        if isinstance(self.tree, StoredTree | SampledTree) and len(table) <= 8 * self.tree.depth:
+            return self._walk(batch, len(table), counting=True).astype(float) @ table
+        from scipy.sparse import csr_array  # a slow import
+
+        steps = self.steps(batch)
+        starts = np.arange(0, steps.size + 1, self.tree.depth)
+        return np.asarray(
+            csr_array((np.ones(steps.size), steps.ravel(), starts), (len(steps), len(table))) @ table
+        )
+
+    def maxima(self, gains: Floats, budget: Budget) -> Floats:
+        """[path]: `max_k` of the total of `gains[label, side, k]`."""
+        table = gains.reshape(-1, gains.shape[2])
+        batches = self.batches(table.shape[1])
+        return np.concatenate(
+            in_parallel(lambda b: self.sums(b, table).max(axis=1), batches, budget, "walking paths")
+        )
+
+
+def _labels(tree: Tree, signs: NDArray[np.int8]) -> Iterator[Any]:
+    values = np.array(tree.values) if isinstance(tree, CodedTree) else None
+    for rounds, nodes in enumerate(tree.walk(signs)):
+        yield (
+            values[tree.codes(nodes, rounds)]
+            if values is not None and isinstance(tree, CodedTree)
+            else tree.read(nodes, rounds)
+        )
+
+
+def rounding_of_sums(gains: Floats, depth: int) -> float:
+    """Bounds the rounding in a mean of maxima of sums of so many gains."""
+    return 2 * (2 * depth + 70) * ROUNDOFF * depth * float(np.abs(gains).max())
+
+
+def exact_mean_of_maxima(tree: Tree, gains: Floats, budget: Budget) -> float:
+    """The mean of `Paths.maxima` over every path, up to `rounding_of_sums`."""
+    if not isinstance(tree, StoredTree | SampledTree):
+        tree = stored(tree) if isinstance(tree, CodedTree) else heap_tree(tree.labels())
+    comparators, width = gains.shape[2], padded(gains.shape[2])
+    table = aligned_zeros(2 * len(gains), width)
+    table[:, :comparators] = gains.reshape(-1, comparators)
+    table[:, comparators:] = table[:, :1]
+    below = min(tree.depth, max((_SUBTREE // width).bit_length() - 1, 1))
+    walkable = _walkable(tree)
+
+    def subtree_total(index: int) -> float:
+        sides = [index >> place & 1 for place in range(tree.depth - below)]
+        signs = [2 * side - 1 for side in sides]
+        nodes, sums = np.zeros(below + 16, np.uint64), aligned_zeros(below, width)
+        nodes[0] = tree.subtree(signs).root[0]
+        sums[0] = table[2 * np.array(tree.path(signs), np.int64) + np.array(sides, np.int64)].sum(axis=0)
+        return total_of_maxima(walkable, table, below, nodes, sums, aligned_zeros(below))
+
+    totals = in_parallel(subtree_total, range(2 ** (tree.depth - below)), budget, "walking paths")
+    return math.ldexp(math.fsum(totals), -tree.depth)

@@ -1,0 +1,70 @@
+"""The largest Rademacher complexity over all trees, by the sweep, and a tree that attains it."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from complexity.arrays import Floats, Ints, label_rows
+from complexity.engine.budget import Budget
+from complexity.engine.graph import StateGraph
+from complexity.engine.layers import Layers
+from complexity.engine.payoff import Payoff
+from complexity.engine.steps import Step, best_mixture
+from complexity.engine.sweep import Sweep
+from complexity.measures.forms import TreeGame
+from trees.tree import CodedTree, Codes, Nodes, Signs
+
+_BATCH = 2**20  # tallies of children that are looked up at once
+
+
+def tree_sweep(game: TreeGame, graph: StateGraph, payoff: Payoff, budget: Budget) -> Sweep:
+    def best_average(rewards: Floats) -> Step:
+        halves = np.full(game.branches.shape, 0.5)
+        step = best_mixture(
+            game.branches, halves, rewards[game.branches].mean(axis=1), float(np.abs(rewards).max())
+        )
+        return step._replace(by_chance=True)
+
+    return Sweep(graph, payoff, best_average, float(game.moves.scale), budget)
+
+
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
+class MaximisingTree(CodedTree):
+    """A node is the code of its label and then its sums, as in `reductions` but not reduced."""
+
+    advance: Callable[[Nodes, int, Signs], Nodes]
+
+    def _children(self, nodes: Nodes, level: int, signs: Signs) -> Nodes:
+        return self.advance(nodes, level, signs)
+
+    def _codes(self, nodes: Nodes, level: int) -> Codes:
+        return nodes[:, 0]
+
+
+def maximising_tree(game: TreeGame, sweep: Sweep, labels: Sequence[Any]) -> MaximisingTree:
+    """Its nodes are worked out from the sweep's layers as paths reach them."""
+    layers, dynamics, moves = Layers(sweep), sweep.graph.dynamics, np.arange(len(game.moves.letters))
+
+    def best_labels(rows: Ints, rounds: int) -> Ints:
+        children = rows[:, None] + dynamics.true_increments(rows[:, 0], moves)
+        values = (
+            layers.values(rounds + 1, children.reshape(-1, rows.shape[1])).reshape(len(rows), -1)
+            + sweep.rewards
+        )
+        return np.asarray(values[:, game.branches].sum(axis=2).argmax(axis=1))
+
+    def labelled(rows: Ints, rounds: int) -> Nodes:
+        first, places = label_rows(rows)
+        batches = 1 + len(first) * max(len(moves) * rows.shape[1], game.branches.size) // _BATCH
+        codes = [best_labels(part, rounds) for part in np.array_split(rows[first], min(batches, len(first)))]
+        return np.column_stack([np.concatenate(codes)[places], rows])
+
+    def advance(nodes: Nodes, rounds: int, signs: Signs) -> Nodes:
+        rows, taken = nodes[:, 1:], game.branches[nodes[:, 0], (signs > 0).astype(int)]
+        rows = rows + dynamics.true_increments(rows[:, 0], taken[:, None])[:, 0]
+        return labelled(dynamics.without_shift(rows), rounds + 1)
+
+    root = labelled(np.zeros((1, len(dynamics.drift)), np.int64), 0)
+    return MaximisingTree(depth=sweep.graph.horizon, root=root, values=tuple(labels), advance=advance)

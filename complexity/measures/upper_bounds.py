@@ -1,0 +1,79 @@
+"""Bounds on a class's Rademacher complexity that hold on every tree."""
+
+import math
+from collections.abc import Callable
+from fractions import Fraction
+
+import numpy as np
+
+from complexity.arrays import Floats
+from complexity.games.numbers import Table
+from complexity.measures.covers import pointwise_cover_size
+
+MARGIN = 1 + 1e-12  # for the rounding in a bound's own formula
+
+# Bounds on log N from above, for scales between each `low` and `high`.
+Entropy = Callable[[Floats, Floats], Floats]
+
+_CELLS = 4000
+_SCALES = [Fraction(step, 32) for step in (32, 24, 16, 12, 8, 6, 4, 3, 2, 1)] + [
+    Fraction(1, 2**j) for j in range(6, 11)
+]
+_MOST_WORK = 3e8
+
+
+def stepped_entropy(size: Callable[[Fraction], int], finest: int, unit: Fraction = Fraction(1)) -> Entropy:
+    """From covers at a few scales up to `unit`, and `finest` trees that serve at every scale."""
+    scales, sizes = [], []
+    for scale in _SCALES:
+        scales.append(float(scale))
+        sizes.append(min(size(scale * unit), finest))
+        if sizes[-1] == finest:
+            break
+    logs = np.log(np.minimum.accumulate([finest, *sizes[::-1]]))
+    return lambda low, high: logs[np.searchsorted(scales[::-1], low, side="right")]
+
+
+def class_entropy(table: Table, unit: Fraction = Fraction(1)) -> Entropy:
+    """Valid in every norm and on every tree, at scales measured in `unit`."""
+    functions = len(np.unique(table.codes, axis=0))
+    is_quick = functions * table.codes.size <= _MOST_WORK
+    return stepped_entropy(
+        lambda scale: pointwise_cover_size(table, scale) if is_quick else functions, functions, unit
+    )
+
+
+def integrals(entropy: Entropy, low: float, high: float) -> tuple[Floats, Floats]:
+    """Scales from `low` to `high` and, for each, a bound on the integral of sqrt(entropy) from it to `high`."""
+    start = max(low, high * 1e-12)
+    scales = np.unique(
+        np.concatenate([[low], np.geomspace(start, high, _CELLS), np.linspace(start, high, _CELLS)])
+    )
+    areas = np.sqrt(entropy(scales[:-1], scales[1:])) * np.diff(scales)
+    return scales, np.append(areas[::-1].cumsum()[::-1], 0) * (1 + 1e-11)
+
+
+def chained(entropy: Entropy, slope: float, weight: float) -> float:
+    """`inf_a { slope * a + weight * integral from a to 1 of sqrt(entropy) }`, from above."""
+    scales, tails = integrals(entropy, 0.0, 1.0)
+    return float(np.nanmin(slope * scales + weight * tails)) * MARGIN
+
+
+def dudley_bound(entropy: Entropy, n: int) -> float:
+    """For values in [-1,1]."""
+    return chained(entropy, 4 * n, 12 * math.sqrt(n))
+
+
+def best_upper_bound(table: Table, n: int) -> tuple[float, str]:
+    """Adding one function to all changes nothing, so each bound is taken on the centred class."""
+    ends = set(zip(table.codes.min(axis=0).tolist(), table.codes.max(axis=0).tolist(), strict=True))
+    radius = max(table.values[high] - table.values[low] for low, high in ends) / 2
+    entropy, scales = class_entropy(table, radius or Fraction(1)), np.array([0.0, *map(float, _SCALES)])
+    bounds = n * scales + np.sqrt(2 * n * entropy(scales, scales))
+    best, evidence = min(
+        (bounds[0], "the finite-class lemma"),
+        (bounds[1:].min(), "the finite-class lemma on a cover"),
+        (dudley_bound(entropy, n), "Dudley's integral"),
+        key=lambda bound: bound[0],
+    )
+    return float(best * float(radius) * MARGIN), evidence

@@ -1,0 +1,75 @@
+"""Pictures of the top of a tree, as text and with matplotlib."""
+
+from fractions import Fraction
+from typing import Any
+
+import numpy as np
+
+from trees.errors import TreeError
+from trees.tree import Tree, check_depth
+
+_DEEPEST = 10
+
+
+def _top(tree: Tree, depth: int) -> list[list[str]]:
+    if min(check_depth(depth), tree.depth) > _DEEPEST:
+        raise TreeError(f"At most {_DEEPEST} levels can be drawn, not {depth}.")
+    return [list(map(_text, tree.read(nodes, rounds))) for rounds, nodes in enumerate(tree.levels(depth))]
+
+
+def _text(label: Any) -> str:
+    if isinstance(label, float | Fraction):
+        return f"{float(label):.6g}"
+    if type(label) is tuple:
+        return f"({', '.join(map(_text, label))})"
+    return str(label)
+
+
+def _more(tree: Tree, shown: int) -> str:
+    return (
+        f"and {tree.depth - shown} more level{'s' * (tree.depth - shown > 1)}" if tree.depth > shown else ""
+    )
+
+
+def draw_tree(tree: Tree, depth: int = 4) -> str:
+    """The first levels as indented text; `-` and `+` are the signs."""
+    levels = _top(tree, depth)
+
+    def below(level: int, place: int, indent: str) -> list[str]:
+        lines = []
+        for side, (branch, rail) in enumerate([("|- ", "|  "), ("`+ ", "   ")] * (level < len(levels))):
+            lines += [indent + branch + levels[level][2 * place + side]]
+            lines += below(level + 1, 2 * place + side, indent + rail)
+        return lines
+
+    return "\n".join([levels[0][0], *below(1, 0, ""), _more(tree, len(levels))]).rstrip()
+
+
+def plot_tree(tree: Tree, depth: int = 4, axes: Any = None) -> Any:
+    """Draw the first levels on matplotlib axes, new ones by default, and return those."""
+    levels = _top(tree, depth)
+    if axes is None:
+        from matplotlib import pyplot  # a slow import
+
+        widest = max(len(text) for level in levels for text in level)
+        width = max(4, len(levels[-1]) * (0.35 + 0.085 * widest))
+        axes = pyplot.figure(figsize=(width, 0.9 * len(levels) + 0.4), layout="constrained").subplots()
+    box = {"boxstyle": "round,pad=0.3", "facecolor": "#eef3fa", "edgecolor": "#35608f"}
+    for level, labels in enumerate(levels):
+        places = (np.arange(len(labels)) + 0.5) / len(labels)
+        for place, (across, text) in enumerate(zip(places, labels, strict=True)):
+            axes.text(
+                across, -level, text, ha="center", va="center", bbox=box, parse_math=False, usetex=False
+            )
+            if level:
+                parent, side = (place // 2 + 0.5) * 2 / len(labels), place % 2
+                axes.plot([parent, across], [1 - level, -level], color="0.55", linewidth=1, zorder=0)
+                middle, style = (
+                    ((parent + across) / 2, 0.5 - level),
+                    {"color": "0.3", "backgroundcolor": "white"},
+                )
+                axes.text(*middle, "−+"[side], ha="center", va="center", fontsize="small", **style)
+    axes.text(0.5, 0.45 - len(levels), _more(tree, len(levels)), ha="center", va="center", color="0.3")
+    axes.set(xlim=(0, 1), ylim=(0.25 - len(levels), 0.35))
+    axes.set_axis_off()
+    return axes

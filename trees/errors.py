@@ -1,0 +1,2 @@
+class TreeError(ValueError):
+    """A tree cannot be built, read or listed. The message names the cause."""
