@@ -34,7 +34,7 @@ class AllTrees:
                 count = labels * math.comb(count + 1, 2)
             return count
         count = labels ** (2**self.depth - 1)
-        return (count + labels**2 ** (self.depth - 1)) // 2 if self.symmetry else count
+        return int(count + labels ** (2 ** (self.depth - 1))) // 2 if self.symmetry else count
 
     def __iter__(self) -> Iterator[StoredTree]:
         for levels in self._unordered(self.depth) if self.symmetry == "branches" else self._ordered():

@@ -74,7 +74,7 @@ def _tree(record: Any) -> CodedTree:
             f"its version is {record['version']!r:.20}, and this seqbounds reads version {VERSION}"
         )
     depth, values = check_depth(record["depth"]), tuple(map(_label, record["values"]))
-    common = {"depth": depth, "values": values, "mirrored": bool(record["mirrored"])}
+    common: dict[str, Any] = {"depth": depth, "values": values, "mirrored": bool(record["mirrored"])}
     if "codes" not in record and "children" not in record and values:
         return SampledTree(root=_indices([record["root"]], 2**64, "root", np.uint64), **common)
     codes = _indices(record["codes"], len(values), "codes").ravel()

@@ -1,4 +1,4 @@
-"""Reads games, classes, trees and ranges as they are typed. A game is spelled as in Python, but never evaluated."""
+"""Reads games, classes, trees and ranges. They are spelled as in Python, but never evaluated."""
 
 import ast
 import inspect

@@ -12,7 +12,7 @@ import numpy as np
 
 from bounds.claims.claim import Claim
 from bounds.claims.verdict import Bracket
-from bounds.methods.on_trees import AllTrees, OnPaths, Sampling
+from bounds.methods.on_trees import SWEPT, AllTrees, OnPaths, Sampling
 from bounds.methods.reading import Reading, less
 from bounds.rates import nodes
 from bounds.rates.rate import Rate
@@ -24,7 +24,7 @@ from complexity.games.classes import FunctionClass
 from complexity.games.games import supervised
 from complexity.games.numbers import exact, index_below
 from complexity.measures import classical
-from complexity.measures.candidates import best_paths
+from complexity.measures.candidates import best_paths, block_trees
 from complexity.measures.estimates import Estimate, sample_mean
 from complexity.measures.forms import TreeGame, square_game, tree_game
 from complexity.measures.paths import Paths, exact_mean_of_maxima, rounding_of_sums
@@ -38,7 +38,7 @@ _FORMULA_COST = 64  # how much longer a path takes with a formula to evaluate
 
 
 class Square(NamedTuple):
-    """The offset of square loss: increments `weight e u - u^2`, with `u = f(x) - mean` and `|mean| <= reach`."""
+    """Square loss's increments `weight e u - u^2`, with `u = f(x) - mean` and `|mean| <= reach`."""
 
     weight: Fraction
     reach: Fraction
@@ -101,10 +101,8 @@ class ClassComplexity:
                 exact_mean_of_maxima(paths.tree, gains, self.budget), self._rounding(gains), "every path"
             )
         self.sampling.check(self.n)
-        span = self.n * float(gains.min()), self.n * float(gains.max())
-        return sample_mean(
-            paths.maxima(gains, self.budget), span, self._rounding(gains), self.sampling.confidence
-        )
+        samples = paths.maxima(gains, self.budget)
+        return sample_mean(samples, gains, self.n, (0, 0), self._rounding(gains), self.sampling.confidence)
 
     def paths_of(self, tree: Tree, method: str, cost: int = 1) -> Paths:
         """Every path if that is asked for, or is quick; else a sample."""
@@ -157,11 +155,11 @@ class ClassComplexity:
         return AllTrees(self._claim, self._game(means), self.budget).tree(self._labels(means))
 
     def _sweep(self, means: list[Fraction], budget: Budget) -> Found:
-        """In one mean the value is convex less its square, so a grid of step h loses at most h^2/4 a round."""
+        """In one mean the value is convex less its square, so a step of h loses at most h^2/4 a round."""
         value = AllTrees(self._claim, self._game(means), budget).value()
         middle, evidence = (
             Bracket(value.lower, value.upper, rounding=value.rounding).value,
-            "a sweep over all trees",
+            SWEPT,
         )
         estimate = Estimate(middle, value.lower, value.upper, evidence, evidence)
         if len(means) > 1:
@@ -199,9 +197,10 @@ class ClassComplexity:
     def _bracketed(self) -> Found:
         self.sampling.check(self.n)
         labels = self._labels(means := self._means(8))
+        blocks = [] if isinstance(self.offset, Square) else block_trees(self.cls.table, self.n, self.budget)
         if isinstance(self.offset, Rate):
             on_paths = OnPaths(self._claim, self._game([]), self.budget)
-            paths = on_paths.best_paths(self.sampling, self.sampling.rng())
+            paths = on_paths.best_paths(self.sampling, self.sampling.rng(), also=blocks)
             estimate = on_paths.estimate(paths, self.sampling.confidence)
         else:
             points = np.repeat(np.arange(self.cls.points), len(means)).tolist()
@@ -212,6 +211,7 @@ class ClassComplexity:
                 self.sampling.paths,
                 lambda pilot: float(pilot.maxima(gains, self.budget).mean()),
                 self.sampling.rng(),
+                blocks,
             )
             estimate = self._mean(paths, gains)
         estimate = replace(estimate, lower_evidence=f"{estimate.lower_evidence} of the best tree found")

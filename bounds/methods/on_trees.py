@@ -25,6 +25,8 @@ from complexity.measures.paths import Paths, in_parallel
 from complexity.measures.supremum import maximising_tree, tree_sweep
 from trees import Tree
 
+SWEPT = "a sweep over all trees"
+
 
 @dataclass(frozen=True)
 class Sampling:
@@ -38,8 +40,8 @@ class Sampling:
     def check(self, depth: int) -> None:
         if depth > limits.HORIZON or depth * self.paths > limits.PATH_STEPS:
             raise LimitError(
-                f"{self.paths:,} paths of {depth:,} rounds are past the limit of {limits.PATH_STEPS:.0e} steps, "
-                f"or of {limits.HORIZON:,} rounds. Lower --paths or the horizon."
+                f"{self.paths:,} paths of {depth:,} rounds are past the limit of {limits.PATH_STEPS:.0e} "
+                f"steps, or of {limits.HORIZON:,} rounds. Lower --paths or the horizon."
             )
 
 
@@ -113,13 +115,17 @@ class OnPaths:
         rounding = float((upper - lower).max() + 80 * ROUNDOFF * np.abs(upper).max())
         if paths.seed is None:
             return Estimate.around(float(upper.mean()), rounding, "every path")
-        (least, most), gains = self._reading.rate_span(setting), self._game.gains * paths.tree.depth
-        return sample_mean(upper, (gains.min() - most, gains.max() - least), rounding, confidence)
+        offsets = self._reading.rate_span(setting)
+        return sample_mean(upper, self._game.gains, paths.tree.depth, offsets, rounding, confidence)
 
     def best_paths(
-        self, sampling: Sampling, rng: np.random.Generator, setting: Setting | None = None
+        self,
+        sampling: Sampling,
+        rng: np.random.Generator,
+        setting: Setting | None = None,
+        also: Sequence[Tree] = (),
     ) -> Paths:
         def mean(paths: Paths) -> float:
             return float(self.bounds(paths, setting)[0].mean())
 
-        return best_paths(self._game.gains, self._payoff.horizon, sampling.paths, mean, rng)
+        return best_paths(self._game.gains, self._payoff.horizon, sampling.paths, mean, rng, also)

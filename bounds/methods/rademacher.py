@@ -13,12 +13,14 @@ from bounds.claims.verdict import Bracket
 from bounds.claims.wording import near
 from bounds.methods.compiled import admit
 from bounds.methods.method import Finding, Method, TreeFinding, Witnesses
-from bounds.methods.on_trees import AllTrees, OnPaths, Sampling
+from bounds.methods.on_trees import SWEPT, AllTrees, OnPaths, Sampling
 from bounds.rates import nodes
 from complexity.engine.budget import Budget
 from complexity.measures.estimates import Estimate
 from complexity.measures.forms import TreeGame, tree_game
 from trees import Tree
+
+_INSTEAD = " --method minimax gives the offset value itself."
 
 
 class TreeMethod(Method):
@@ -47,7 +49,7 @@ class TreeMethod(Method):
     def flaw(self) -> str | None:
         """Why this complexity need not bound the offset value, if it need not."""
         if self.form == "same_tree" and not self.reading.is_additive():
-            return "The form same_tree proves only rates that are additive over rounds and free of the comparator."
+            return "The form same_tree proves only rates that add over rounds and read no comparator."
         if self.form == "lipschitz_same_tree" and self._reads_outcomes:
             return "The form lipschitz_same_tree proves only rates that do not read the labels or the losses."
         if not self.is_exact:
@@ -82,9 +84,7 @@ class Rademacher(TreeMethod):
         problem = self.problem()
         value = problem.value()
         middle = Bracket(value.lower, value.upper, rounding=value.rounding).value
-        estimate = Estimate(
-            middle, value.lower, value.upper if self.is_exact else math.inf, *["a sweep over all trees"] * 2
-        )
+        estimate = Estimate(middle, value.lower, value.upper if self.is_exact else math.inf, SWEPT, SWEPT)
         if self.flaw:
             return self._finding(
                 Bracket(),
@@ -119,6 +119,3 @@ class Sample(TreeMethod):
         note = f"Sampled trees bound the complexity from below, so they give no verdict. {meaning}".strip()
         tree = partial(paths.tree.map, self.labels().__getitem__)
         return self._finding(Bracket(), TreeFinding(estimate, self.form, tree), 0, [note])
-
-
-_INSTEAD = " --method minimax gives the offset value itself."

@@ -51,7 +51,7 @@ def mean_distance(n: int) -> float:
     half = (n + 1) // 2
     if half > 10_000:
         return math.sqrt(2 * n / math.pi) * (1 - 1 / (4 * n)) * (1 - 1e-12)
-    return 2 * half * math.comb(2 * half, half) / 4**half * (1 - 1e-15)
+    return 2 * half * math.comb(2 * half, half) / (1 << 2 * half) * (1 - 1e-15)
 
 
 def entropy_class(formula: str, constants: Mapping[str, Number] | None = None) -> EntropyClass:

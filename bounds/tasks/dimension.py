@@ -87,7 +87,8 @@ class Dimension(ClassResult):
     def report(self) -> Iterator[str]:
         yield self.summary()
         name = "VC dimension" if self.scale is None else "classical fat-shattering dimension"
-        yield f"\nThe {name} is {_span(self.vc.lower, self.vc.upper)}; the points {self.shattered_set} are shattered."
+        size = _span(self.vc.lower, self.vc.upper)
+        yield f"\nThe {name} is {size}; the points {self.shattered_set} are shattered."
 
     def as_dict(self) -> dict[str, Any]:
         splits = self._found.splits

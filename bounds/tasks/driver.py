@@ -88,11 +88,12 @@ def methods(
     name = read_choice(method, ("minimax", "rademacher", "sample"), "method")
     if name == "minimax" and form is not None:
         raise InputError("A form belongs to the methods rademacher and sample; choose one with --method.")
-    make: Callable[..., Method] = {
-        "minimax": partial(Minimax),
+    makers: dict[str, Callable[..., Method]] = {
+        "minimax": Minimax,
         "rademacher": partial(Rademacher, form=read_choice(form, FORMS, "form")),
         "sample": partial(Sample, form=read_choice(form, FORMS, "form"), sampling=read_sampling(options)),
-    }[name]
+    }
+    make = makers[name]
     longest = Claim(rate, read_game(game), max(horizons), bool(anytime))
     if len(horizons) > 1:  # refuse at once, not after the horizons that fit
         make(longest, budget).admit()

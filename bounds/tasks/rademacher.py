@@ -52,7 +52,8 @@ class Complexity(ClassResult):
             return f"{name} is {near(self.value)}."
         if self.on_given_tree:
             return f"{name} on this tree is about {near(self.value, 4)}."
-        return f"{name} lies in {interval(self.lower, self.upper)}. The best tree found has about {near(self.value, 4)}."
+        best = f"The best tree found has about {near(self.value, 4)}."
+        return f"{name} lies in {interval(self.lower, self.upper)}. {best}"
 
     def asked(self) -> dict[str, Any]:
         return super().asked() | {

@@ -74,7 +74,7 @@ class Search:
 
     def least(self, start: float, scale: float, is_hopeless: Callable[[float], bool]) -> Edge | None:
         """For a rate that grows with the constant. None if `is_hopeless` shows that nothing works."""
-        first = self(start)
+        first, jumps = self(start), 0
         if not first.fails and 0 < (guess := first.aim(1)) < start:
             self(guess)
         if not any(trial.fails for trial in self.trials.values()) and not self(0.0).fails:
@@ -82,10 +82,10 @@ class Search:
         while not (working := [trial for trial in self.trials.values() if not trial.fails]):
             last = self.trials[max(self.trials)]
             guess = last.aim(-1 if last.is_near else 1)
-            if not last.constant < guess < 1e6 * (last.constant + scale) or len(self.trials) > 20:
+            if not last.constant < guess < 1e6 * (last.constant + scale) or len(self.trials) > 40:
                 if last.bracket is not None and is_hopeless(last.constant):
                     return None
-                guess = max(last.constant * 2 ** min(len(self.trials), 64), scale)
+                guess = max(last.constant * 2 ** min(jumps := jumps + 1, 64), scale)
             if guess > _LARGEST:
                 return Edge(last.constant, math.inf, math.inf)
             self(guess)

@@ -158,7 +158,7 @@ def _by_sweeping_trees(method: Rademacher, start: float) -> Tightening:
         nonlocal sweeps
         setting, sweeps = exact(constant, "The constant"), sweeps + 1
         value = problem.value(setting, with_slope=True)
-        lower = value.lower if value.lower > -math.inf else value.upper  # it refutes nothing either way
+        lower = value.lower if value.lower > -math.inf else value.upper - value.rounding  # only a guide
         upper = value.upper if method.is_exact_at(setting) == method.is_exact else math.inf
         return Trial(constant, Bracket(lower, upper, rounding=value.rounding), value.slope)
 
@@ -167,13 +167,13 @@ def _by_sweeping_trees(method: Rademacher, start: float) -> Tightening:
         method, found, Crossings([]) if method.flaw else found, ("none", method.evidence), sweeps
     )
     result = replace(
-        result, lower=0.0, form=method.form, notes=result.notes + (method.flaw,) * bool(method.flaw)
+        result, lower=0.0, form=method.form, notes=result.notes + tuple(filter(None, [method.flaw]))
     )
     with suppress(LimitError):  # only the game itself can refute a value
         best = _MinimaxSearch(Minimax(method.claim, replace(method.budget, seconds=0)), start).result()
         lost = (
             f"The argument gives away a factor of {near(result.value / best.value, 4)}: "
-            if 0 < best.value < math.inf
+            if 0 < best.value <= result.value < math.inf
             else ""
         )
         note = f"{lost}the least {best.constant} that the minimax method cannot refute is {near(best.value)}."

@@ -60,7 +60,7 @@ class Tightening(ClaimResult):
             return f"No {name} works: the rate is not achievable at any value from 0 up."
         if self.form and self.value < math.inf:
             proved = f" The rate is achievable at {name} = {up(self.upper)}." * (self.upper < math.inf)
-            return f"The complexity in the form {self.form} comes down to 0 at {name} = {near(self.value)}.{proved}"
+            return f"In the form {self.form}, the complexity is 0 at {name} = {near(self.value)}.{proved}"
         if self.status == Status.UNDECIDED:
             return f"No {name} that was tried works, but not every value could be refuted."
         if self.status == Status.SCANNED and self.achievable:

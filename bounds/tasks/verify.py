@@ -71,8 +71,9 @@ class Verification(ClaimResult):
     def figures(self) -> Lines:
         if not (found := self._trees):
             return super().figures()
-        ends = interval(found.estimate.lower, found.estimate.upper, found.estimate.confidence)
-        shown = f"{near(found.estimate.value)} in the form {found.form}, in {ends}, from {found.estimate.lower_evidence}"
+        estimate = found.estimate
+        ends = interval(estimate.lower, estimate.upper, estimate.confidence)
+        shown = f"{near(estimate.value)} in the form {found.form}, in {ends}, from {estimate.lower_evidence}"
         return [("complexity", shown), *(super().figures() if self.upper < math.inf else [])]
 
     @property

@@ -38,7 +38,9 @@ class Witnesses:
         if tree is None:
             raise InputError("No tree is shattered, so there is none to draw or save.")
         if self.draw is not None:
-            others = [("The levels that the functions clear", levels)] * (levels is not None)
+            others: list[tuple[str, Any]] = [("The levels that the functions clear", levels)] * (
+                levels is not None
+            )
             others += [(f"Covering tree {place}", each) for place, each in enumerate(covers or (), 1)]
             for title, each in [("The tree", tree), *others]:
                 print(f"\n{title}:\n{draw_tree(each, self.draw)}", file=screen)

@@ -49,7 +49,8 @@ class Dynamics(NamedTuple):
         return slice(self.own_at, self.own_at + len(self.links))
 
     def true_increments(self, clocks: Ints, moves: Ints) -> Ints:
-        """[clock, move, column], for clocks of one round, with no drift taken off. `moves` may have a row for each."""
+        """[clock, move, column], with no drift taken off. The clocks are of one round, and each may
+        have its own row of moves."""
         ends_period = clocks[0] // self.memories == self.period - 1
         return np.asarray(self.increments[clocks[:, None], moves] + self.drift * ends_period)
 

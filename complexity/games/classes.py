@@ -47,7 +47,7 @@ class FunctionClass:
 
     @cached_property
     def centred(self) -> Floats:
-        """[function, point]: the values less the middle of each point's, to within rounding of their spread."""
+        """[function, point]: the values less each point's middle one, rounded only by their spread."""
         table, ends = self.table, (self.table.codes.min(axis=0), self.table.codes.max(axis=0))
         if max(map(abs, (table.values[0], table.values[-1]))) <= 4 * max(
             table.values[b] - table.values[a] for a, b in zip(*ends, strict=True)

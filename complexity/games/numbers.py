@@ -166,7 +166,7 @@ def _items(sequence: object, what: str, of: str) -> list[Any]:
 def check_sizes(numbers: Sequence[Fraction]) -> None:
     if any(number and not Fraction(1, limits.LOSS) <= abs(number) <= limits.LOSS for number in numbers):
         raise LimitError(
-            f"The numbers of a game or class must be 0 or of a size from {1 / limits.LOSS} to {limits.LOSS:g}."
+            f"A table's numbers must be 0 or of a size from {1 / limits.LOSS} to {limits.LOSS:g}."
         )
 
 

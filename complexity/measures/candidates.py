@@ -1,29 +1,35 @@
 """Good trees, for lower bounds where the best one is out of reach."""
 
-import math
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
 from complexity.arrays import Floats
+from complexity.engine.budget import Budget
+from complexity.games.numbers import Table
+from complexity.measures.dimensions import Shatterer
 from complexity.measures.paths import Paths
-from trees.kinds import SampledTree, sampled_tree
+from trees.kinds import sampled_tree
 from trees.tree import CodedTree, Codes, Nodes, Signs, Tree
 
+_SOFTNESS = ((1, 0.5), (2, 0.5), (4, 0.5), (8, 0.5), (3, 0), (8, 0))  # the last suit offsets that curve
 _PILOT = 400  # paths on which each candidate is tried
-_WORK = 6e9  # multiplications for a greedy tree's pilot and for its estimate
+_WORK = 1e9  # nanoseconds, by a fixed reckoning, for the pilots of greedy trees
+_SPLITS = 10**6
+_DEEPEST = 20_000  # of a tree that is walked in Python
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
 class GreedyTree(CodedTree):
     """A node is the code of its label, and then how far each comparator's sum is below the largest.
 
-    Its label most raises a soft maximum of the sums, which sharpens as the end comes near.
+    Its label most raises a soft maximum of the sums.
     """
 
     gains: Floats  # [label, side, comparator], for the labels in `values`
     sharpness: float
+    decay: float  # the power of the rounds left that divides it
     horizon: int
 
     def _children(self, nodes: Nodes, level: int, signs: Signs) -> Nodes:
@@ -34,14 +40,14 @@ class GreedyTree(CodedTree):
         return nodes[:, 0].astype(np.int64)
 
     def labelled(self, sums: Floats, level: int) -> Nodes:
-        rate = self.sharpness / math.sqrt(self.horizon - level)
+        rate = self.sharpness / (self.horizon - level) ** self.decay
         # Whole numbers make the product exact, so a label does not depend on the other paths in a batch.
         factors = np.rint(np.exp(rate * self.gains) * 2**18).reshape(-1, sums.shape[1])
         growth = np.rint(np.exp(rate * sums) * 2**12) @ factors.T
         return np.column_stack([(growth[:, ::2] * growth[:, 1::2]).argmax(axis=1), sums])
 
 
-def greedy_tree(gains: Floats, labels: Codes, depth: int, sharpness: float) -> GreedyTree:
+def greedy_tree(gains: Floats, labels: Codes, depth: int, sharpness: float, decay: float) -> GreedyTree:
     gains = gains[labels]
     tops = gains.max(axis=2, keepdims=True)
     gains = (
@@ -54,37 +60,76 @@ def greedy_tree(gains: Floats, labels: Codes, depth: int, sharpness: float) -> G
         "values": tuple(labels.tolist()),
         "gains": gains,
         "sharpness": sharpness,
+        "decay": decay,
         "horizon": depth,
     }
     return GreedyTree(root=GreedyTree(root=start, **settings).labelled(start, 0), **settings)
 
 
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
+class BlockTree(CodedTree):
+    """Shows each point of a shattered tree for a block of rounds, and then follows the block's majority.
+
+    A node is a place in that tree, in heap order, and the sum of the block's signs so far.
+    """
+
+    blocks: int
+    horizon: int
+
+    def _children(self, nodes: Nodes, level: int, signs: Signs) -> Nodes:
+        place, total = nodes[:, 0], nodes[:, 1] + signs
+        if (level + 1) * self.blocks // self.horizon > level * self.blocks // self.horizon:
+            place, total = 2 * place + 1 + (total > 0), 0 * total
+        return np.column_stack([place, total])
+
+    def _codes(self, nodes: Nodes, level: int) -> Codes:
+        return nodes[:, 0]
+
+
+def block_trees(table: Table, depth: int, budget: Budget) -> list[Tree]:
+    """One for each of a few scales. The search for splits is cut short by work, not by the clock."""
+    trees: list[Tree] = []
+    for parts in (1, 2, 4, 8)[: len(table.values) - 1]:
+        found = Shatterer(table, (table.values[-1] - table.values[0]) / parts, budget, _SPLITS).sequential()
+        points, root = tuple(split.point for split in found.splits), np.zeros((1, 2), np.int64)
+        if points and depth <= _DEEPEST:
+            trees.append(
+                BlockTree(
+                    depth=depth, root=root, values=points, blocks=min(found.depth, depth), horizon=depth
+                )
+            )
+    return trees
+
+
 def best_paths(
-    gains: Floats, depth: int, count: int, mean: Callable[[Paths], float], rng: np.random.Generator
+    gains: Floats,
+    depth: int,
+    count: int,
+    mean: Callable[[Paths], float],
+    rng: np.random.Generator,
+    also: Sequence[Tree] = (),
 ) -> Paths:
     """Fresh paths of the candidate tree with the largest `mean` on a pilot sample.
 
     The candidates are sampled trees; trees sampled from ever fewer of the labels that spread the
-    sums most; and greedy trees, with as many of those labels as the work allows.
+    sums most; constant trees; and greedy trees, with as many labels as the work allows.
     """
     pilot_seed, seed = rng.integers(2**63, size=2).tolist()
-    order = np.argsort(
-        -(gains.max(axis=2) - gains.mean(axis=2)).sum(axis=1) - gains.std(axis=2).sum(axis=1), kind="stable"
-    )
+    spreads = (gains.max(axis=2) - gains.mean(axis=2) + gains.std(axis=2)).sum(axis=1)
+    order, comparators = np.argsort(-spreads, kind="stable"), gains.shape[2]
     sizes = sorted({len(order), *(2**power for power in range(min(len(order).bit_length(), 8)))})
     trees: list[Tree] = [sampled_tree(order[:size], depth, rng) for size in sizes]
-    trees += [sampled_tree([label], depth, rng) for label in _spaced(order, 12).tolist()]
-    each_label = 2 * depth * gains.shape[2]
-    affordable = int(_WORK / (8 * _PILOT * each_label)) - 30  # the rest of a step costs about 30 labels
-    if affordable > 1 and len(order) > 1 and depth * _PILOT < 10**7:
-        trees += [
-            greedy_tree(gains, _spaced(order, affordable), depth, sharpness) for sharpness in (1, 2, 4, 8)
-        ]
+    trees += [*(sampled_tree([label], depth, rng) for label in _spaced(order, 12).tolist()), *also]
+    # About the nanoseconds that a greedy step takes, and that each label adds to it.
+    step, each_label = 100 + 12 * comparators, 4 + comparators / 10
+    labels = min(len(order), int((_WORK / (len(_SOFTNESS) * _PILOT * depth) - step) / each_label))
+    if labels > 1:
+        trees += [greedy_tree(gains, _spaced(order, labels), depth, *softness) for softness in _SOFTNESS]
     best = max(trees, key=lambda tree: mean(Paths(tree, _PILOT, pilot_seed)))
-    if not isinstance(best, SampledTree):
-        count = min(count, int(8 * _WORK / (each_label * (min(affordable, len(order)) + 30))))
+    if isinstance(best, GreedyTree):
+        count = min(count, int(4 * _WORK / (depth * (step + labels * each_label))))
     return Paths(best, count, seed)
 
 
 def _spaced(order: Codes, most: int) -> Codes:
-    return order[np.unique(np.linspace(0, len(order) - 1, min(most, len(order))).round().astype(int))]
+    return order.take(np.linspace(0, len(order) - 1, min(most, len(order))).round().astype(int))

@@ -52,7 +52,7 @@ class Lattice:
         unit = common_unit([scale, *(value - self.origin for value in table.values)])
         self.margin = int(span / unit > _GRID // 2)
         self.unit = (
-            span / _GRID if self.margin else unit / 2 ** (int(_GRID / max(span / unit, 1)).bit_length() - 1)
+            span / _GRID if self.margin else unit / 2 ** (int(_GRID / (span / unit or 1)).bit_length() - 1)
         )
         self.values = np.array([round((value - self.origin) / self.unit) for value in table.values])[
             table.codes
@@ -109,9 +109,10 @@ def _greedy(lattice: Lattice, values: Ints, norm: float, fewer_than: int, budget
     depth, power = nodes.bit_length(), 0 if norm == math.inf else int(norm)
     paths_below = np.repeat(2 ** np.arange(depth)[::-1], 2 ** np.arange(depth))
     greedy = Greedy(
-        np.ascontiguousarray(values.T),
-        np.repeat(paths_below[:, None], functions, axis=1),
-        *np.zeros((2, depth + 1, functions), np.int64),
+        values=np.ascontiguousarray(values.T),
+        open_paths=np.repeat(paths_below[:, None], functions, axis=1),
+        alive=np.zeros((depth + 1, functions), np.int64),
+        left=np.zeros((depth + 1, functions), np.int64),
         counts=np.zeros(depth + 1, np.int64),
         events=np.zeros(2 * functions, np.int64),
         power=power,

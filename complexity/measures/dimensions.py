@@ -5,6 +5,7 @@ A *split* is a point with a level s: the functions at most `s - scale/2` there, 
 d - 1. Each path then needs its own function, so a set of fewer than 2^d is never tried.
 """
 
+import math
 from bisect import bisect_left
 from collections.abc import Callable
 from fractions import Fraction
@@ -36,7 +37,8 @@ class Shattering(NamedTuple):
 
 
 class Shatterer:
-    def __init__(self, table: Table, scale: Fraction, budget: Budget) -> None:
+    def __init__(self, table: Table, scale: Fraction, budget: Budget, most_work: float = math.inf) -> None:
+        self._work_left = most_work
         self._everyone, self._budget, self._work = (1 << table.shape[0]) - 1, budget, 0
         self._splits: list[Split] = []
         self._chosen: dict[tuple[int, int], Split | None] = {}
@@ -60,7 +62,9 @@ class Shatterer:
             ]
 
     def _tick(self, work: int) -> None:
-        self._work += work
+        self._work, self._work_left = self._work + work, self._work_left - work
+        if self._work_left < 0:
+            raise OutOfTime
         if self._work > _BETWEEN_REPORTS:
             self._work = 0
             self._budget.report("searching for splits", 0.0)

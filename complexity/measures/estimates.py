@@ -7,6 +7,8 @@ import numpy as np
 
 from complexity.arrays import Floats
 
+_NEXT_TO_NOTHING = 1e-5
+
 
 @dataclass(frozen=True)
 class Estimate:
@@ -33,14 +35,34 @@ class Estimate:
         return Estimate(min(self.value, upper), lower, upper, self.lower_evidence, evidence, self.confidence)
 
 
-def sample_mean(samples: Floats, span: tuple[float, float], rounding: float, confidence: float) -> Estimate:
-    """Maurer and Pontil's empirical Bernstein interval, for a variable that stays within `span`."""
+def sample_mean(
+    samples: Floats,
+    gains: Floats,
+    depth: int,
+    offsets: tuple[float, float],
+    rounding: float,
+    confidence: float,
+) -> Estimate:
+    """For samples of `max_k (sum of gains[label, side, k] - offset_k)`, whose least offset is within `offsets`.
+
+    This is Maurer and Pontil's empirical Bernstein interval, which pays for the range of the samples.
+    So they are cut to where Azuma's inequality leaves next to no chance, and that chance is paid instead.
+    """
+    drifts, swing = gains.mean(axis=1) * depth, float(np.abs(gains[:, 1] - gains[:, 0]).max()) / 2
+    reach = swing * min(depth, math.sqrt(2 * depth * math.log(gains.shape[2] * depth / _NEXT_TO_NOTHING)))
+    low, high = float(drifts.min()) - reach - offsets[1], float(drifts.max()) + reach - offsets[0]
     count, mean, log = len(samples), float(samples.mean()), math.log(4 / (1 - confidence))
-    spread = math.sqrt(2 * float(np.var(samples, ddof=1)) * log / count) if math.isfinite(mean) else 0.0
-    error = spread + 7 * (span[1] - span[0]) * log / (3 * (count - 1)) + 4 * rounding
-    lower, upper = (max(mean - error, span[0]), min(mean + error, span[1])) if error < math.inf else span
     evidence = f"{count:,} sampled paths"
-    return Estimate(mean, lower, upper, evidence, evidence, confidence)
+    if not high - low < math.inf:
+        return Estimate(mean, -math.inf, math.inf, evidence, evidence, confidence)
+    cut = samples.clip(low, high)
+    error = math.sqrt(2 * float(np.var(cut, ddof=1)) * log / count) + 7 * (high - low) * log / (
+        3 * (count - 1)
+    )
+    error += 4 * rounding + swing * _NEXT_TO_NOTHING
+    return Estimate(
+        mean, float(cut.mean()) - error, float(cut.mean()) + error, evidence, evidence, confidence
+    )
 
 
 def sample_share(surely: int, possibly: int, count: int, confidence: float) -> Estimate:

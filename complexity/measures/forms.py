@@ -122,7 +122,7 @@ def _moves(game: FiniteGame, letters: Ints, costs: Table, swap: Any) -> Moves:
 def _check(moves: int, labels: int, comparators: int) -> None:
     if moves > limits.MOVES or labels > _MOST_LABELS or moves * comparators > 2 * limits.TABLE_CELLS:
         raise LimitError(
-            f"These trees have {labels:,} labels and {moves:,} moves of {comparators:,} comparators in each of their "
-            f"states; the limits are {_MOST_LABELS:,} labels, {limits.MOVES:,} moves and "
+            f"These trees have {labels:,} labels and {moves:,} moves of {comparators:,} comparators in "
+            f"each of their states; the limits are {_MOST_LABELS:,} labels, {limits.MOVES:,} moves and "
             f"{2 * limits.TABLE_CELLS:,} entries."
         )

@@ -4,18 +4,20 @@ A *step* is `2 * label + side`, where the side is 0 for the sign -1 and 1 for +1
 """
 
 import math
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
+from functools import cache
 from typing import Any, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
+from threadpoolctl import ThreadpoolController
 
-from complexity.arrays import ROUNDOFF, Floats, aligned_zeros
+from complexity.arrays import ROUNDOFF, Floats, Ints, aligned_zeros
 from complexity.engine.budget import Budget
 from complexity.engine.simplex import padded
-from complexity.measures.walk_kernels import Keys, Walkable, total_of_maxima, walk_paths
+from complexity.measures.walk_kernels import Keys, Tally, Walkable, total_of_maxima, walk_paths
 from trees.kinds import SampledTree, StoredTree, heap_tree, stored
 from trees.tree import CodedTree, Tree
 
@@ -23,16 +25,22 @@ T = TypeVar("T")
 Steps = NDArray[np.int32]
 
 _BATCH = 2**21  # steps, or sums, in one batch of paths
+_ABREAST = 32
 _SUBTREE = 2**24  # sums in one call of the exact kernel
+
+
+_libraries = cache(ThreadpoolController)  # BLAS's own threads would only compete with ours
 
 
 def in_parallel(work: Callable[[Any], T], jobs: Sequence[Any], budget: Budget, stage: str) -> list[T]:
     """In order, and a few at a time, so that Ctrl-C need not wait for the rest."""
+    if len(jobs) == 1:
+        return [work(jobs[0])]
     results: list[T] = []
-    with ThreadPoolExecutor(budget.threads) as pool:
+    with ThreadPoolExecutor(budget.threads) as pool, _libraries().limit(limits=1, user_api="blas"):
         for first in range(0, len(jobs), 4 * budget.threads):
             budget.report(stage, first / len(jobs))
-            results += (pool.map if len(jobs) > 1 else map)(work, jobs[first : first + 4 * budget.threads])
+            results += pool.map(work, jobs[first : first + 4 * budget.threads])
     return results
 
 
@@ -60,7 +68,9 @@ class Paths:
 
     def batches(self, width: int) -> list[range]:
         """They do not depend on the number of threads, so neither does any answer."""
-        size = min(_BATCH // max(self.tree.depth, width) + 1, 2**14)
+        size = min(max(_BATCH // max(self.tree.depth, width), 32), 2**14)
+        if not isinstance(self.tree, StoredTree | SampledTree):  # each round of a batch is a call in Python
+            size = max(size, min(2048, 8 * size))
         return [range(first, min(first + size, self.count)) for first in range(0, self.count, size)]
 
     def _sides(self, batch: range) -> Keys:
@@ -69,28 +79,33 @@ class Paths:
         words = -(-self.tree.depth // 64), len(batch)
         return np.random.default_rng([self.seed, batch.start]).integers(2**64, size=words, dtype=np.uint64)
 
-    def _walk(self, batch: range, width: int, counting: bool) -> Steps:
+    def _walk(self, batch: range, width: int, columns: Ints | None, weights: Ints) -> Steps:
+        """[path, column]: a tally of each path, by columns and weights that are given for each step."""
         assert isinstance(self.tree, StoredTree | SampledTree)
-        out, nodes = (
-            np.zeros((len(batch), width), np.int32),
-            np.repeat(self.tree.root, len(batch)).astype(np.uint64),
-        )
-        walk_paths(_walkable(self.tree), nodes, self._sides(batch), self.tree.depth, counting, out)
-        return out
+        tree, nodes = _walkable(self.tree), np.repeat(self.tree.root, len(batch)).astype(np.uint64)
+        steps = np.add.outer(2 * tree.labels, (0, 1)).ravel()
+        places = np.empty(0, np.uint64) if columns is None else columns[steps].astype(np.uint64)
+        tally = Tally(places, weights[steps].astype(np.int32), np.zeros((len(batch), width), np.int32))
+        walk_paths(tree, nodes, self._sides(batch), self.tree.depth, tally, np.empty(_ABREAST, np.uint64))
+        return tally.totals
 
     def steps(self, batch: range) -> Steps:
         """[path, round]"""
         tree = self.tree
         if isinstance(tree, StoredTree | SampledTree):
-            return self._walk(batch, tree.depth, counting=False)
+            return self._walk(batch, tree.depth, None, np.arange(2 * max(tree.values) + 2))
         rounds = np.arange(tree.depth, dtype=np.uint64)
         sides = (self._sides(batch).T[:, rounds // 64] >> rounds % 64 & 1).astype(np.int8)
-        return (2 * np.column_stack(list(_labels(tree, 2 * sides - 1))) + sides).astype(np.int32)
+        return np.asarray(2 * np.column_stack(_labels(tree, 2 * sides - 1)) + sides, np.int32)
 
     def sums(self, batch: range, table: Floats) -> Floats:
         """[path, column]: the total of `table[step]` along each path."""
         if isinstance(self.tree, StoredTree | SampledTree) and len(table) <= 8 * self.tree.depth:
-            return self._walk(batch, len(table), counting=True).astype(float) @ table
+            columns, weights = np.arange(len(table)), np.ones(len(table), np.int64)
+            if np.array_equal(table[::2], -table[1::2]):  # then the net count of each label is enough
+                table, columns, weights = table[1::2], columns // 2, columns % 2 * 2 - 1
+            counts = self._walk(batch, len(table) | 1, columns, weights)  # odd, so rows share no cache set
+            return np.asarray(counts[:, : len(table)].astype(float) @ table)
         from scipy.sparse import csr_array  # a slow import
 
         steps = self.steps(batch)
@@ -108,14 +123,12 @@ class Paths:
         )
 
 
-def _labels(tree: Tree, signs: NDArray[np.int8]) -> Iterator[Any]:
-    values = np.array(tree.values) if isinstance(tree, CodedTree) else None
-    for rounds, nodes in enumerate(tree.walk(signs)):
-        yield (
-            values[tree.codes(nodes, rounds)]
-            if values is not None and isinstance(tree, CodedTree)
-            else tree.read(nodes, rounds)
-        )
+def _labels(tree: Tree, signs: NDArray[np.int8]) -> list[Any]:
+    """[round][path]"""
+    if not isinstance(tree, CodedTree):
+        return [tree.read(nodes, rounds) for rounds, nodes in enumerate(tree.walk(signs))]
+    values = np.array(tree.values)
+    return [values[tree.codes(nodes, rounds)] for rounds, nodes in enumerate(tree.walk(signs))]
 
 
 def rounding_of_sums(gains: Floats, depth: int) -> float:

@@ -44,7 +44,7 @@ def class_entropy(table: Table, unit: Fraction = Fraction(1)) -> Entropy:
 
 
 def integrals(entropy: Entropy, low: float, high: float) -> tuple[Floats, Floats]:
-    """Scales from `low` to `high` and, for each, a bound on the integral of sqrt(entropy) from it to `high`."""
+    """Scales from `low` to `high`, and bounds on the integral of sqrt(entropy) from each to `high`."""
     start = max(low, high * 1e-12)
     scales = np.unique(
         np.concatenate([[low], np.geomspace(start, high, _CELLS), np.linspace(start, high, _CELLS)])

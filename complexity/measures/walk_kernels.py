@@ -35,6 +35,15 @@ class Walkable(NamedTuple):
     mirrored: int
 
 
+class Tally(NamedTuple):
+    """For each `2 * code + side`, a weight to add to a path's total in some column or, if there are no
+    columns, to write in the column of the round."""
+
+    columns: Keys
+    weights: NDArray[np.int32]
+    totals: NDArray[np.int32]  # [path, column]
+
+
 @subkernel
 def _label(tree: Walkable, node: np.uint64) -> int:
     code = u(tree.codes[node]) if len(tree.codes) else _key_code(node, len(tree.labels))
@@ -51,27 +60,32 @@ def _child(tree: Walkable, node: np.uint64, side: np.uint64) -> np.uint64:
 
 
 @kernel
-def walk_paths(
-    tree: Walkable, nodes: Keys, sides: Keys, depth: int, counting: bool, out: NDArray[np.int32]
-) -> None:
-    """Move `nodes` down the paths whose sides are the bits of `sides[word, path]`.
+def walk_paths(tree: Walkable, nodes: Keys, sides: Keys, depth: int, tally: Tally, codes: Keys) -> None:
+    """Move `nodes` down the paths whose sides are the bits of `sides[word, path]`, and tally their steps.
 
-    Each step is the number `2 * label + side`. Count these in `out[path, step]`, or else list them
-    in `out[path, round]`. Paths go abreast, since one alone would wait on its own last step.
+    Paths go abreast, so that the keys of a sampled tree are vector arithmetic. `codes` is room for a row.
     """
-    keep_loops_plain()
-    for first in range(0, len(nodes), 16):
+    columns, weights, totals = tally
+    for first in range(0, len(nodes), len(codes)):
+        row = nodes[first : first + len(codes)]
         for t in range(depth):
-            bits, at = sides[t >> 6], u(t & 63)
-            for path in range(u(first), u(min(first + 16, len(nodes)))):
-                side = bits[path] >> at & u(1)
-                step = u(2 * _label(tree, nodes[path])) + side
-                if counting:
-                    out[path, step] += 1
-                else:
-                    out[path, t] = step
-                if t + 1 < depth:
-                    nodes[path] = _child(tree, nodes[path], side)
+            bits, at, flip = sides[t >> 6, first:], u(t & 63), u(tree.mirrored)
+            if len(tree.codes):
+                for i in range(len(row)):
+                    side = bits[i] >> at & u(1)
+                    codes[i] = u(2 * tree.codes[row[i]]) + side
+                    row[i] = _child(tree, row[i], side) if t + 1 < depth else row[i]
+            else:
+                for i in range(len(row)):
+                    side = bits[i] >> at & u(1)
+                    codes[i] = u(2) * _key_code(row[i], len(tree.labels)) + side
+                    row[i] = _scramble(row[i] + (RIGHT_STEP if side ^ flip else LEFT_STEP))
+            if len(columns):
+                for i in range(len(row)):
+                    totals[u(first + i), columns[codes[i]]] += weights[codes[i]]
+            else:
+                for i in range(len(row)):
+                    totals[u(first + i), t] = weights[codes[i]]
 
 
 @kernel

@@ -23,7 +23,8 @@ def zero_cover(codes: Ints) -> Ints:
     """A least set of trees that match `codes[function, node]`, as [tree, node], both in heap order."""
     functions, nodes = codes.shape
     # Forward: number the groups of each level. Those of two siblings get separate numbers.
-    levels, group = [], np.zeros((functions, 1), np.int64)
+    levels = []
+    group: Ints = np.zeros((functions, 1), np.int64)
     for width in (2**level for level in range(nodes.bit_length())):
         keys = group * (codes.max() + 1) + codes[:, width - 1 : 2 * width - 1]
         _, first, finer = np.unique(keys, return_index=True, return_inverse=True)
@@ -34,7 +35,7 @@ def zero_cover(codes: Ints) -> Ints:
                 codes[first // width, first % width + width - 1],
             )
         )
-        group = (2 * finer.reshape(functions, width, 1) + [0, 1]).reshape(functions, -1)
+        group = (2 * finer.reshape(functions, width, 1) + np.arange(2)).reshape(functions, -1)
     # Backward: how many trees each group needs.
     needs = [np.ones(len(levels[-1][0]), np.int64)]
     for parents, _, _ in levels[:0:-1]:

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from fractions import Fraction
 from typing import Any
 
 from bounds.claims.wording import json_number, near
@@ -38,7 +39,8 @@ class Comparison(Result):
     @property
     def headline(self) -> str:
         if self.failed:
-            return f"The bound would be {near(self.bound)}, but it does not apply. It needs {'; and '.join(self.failed)}."
+            needs = "; and ".join(self.failed)
+            return f"The bound would be {near(self.bound)}, but it does not apply. It needs {needs}."
         ratio = f", which is {near(self.looseness, 3)} times as much" * math.isfinite(self.looseness)
         return f"The {self.left_side} is {near(self.value, 4)}. The bound is {near(self.bound, 4)}{ratio}."
 
@@ -88,4 +90,4 @@ def within_unit(cls: FunctionClass) -> dict[str, bool]:
 
 
 def real(number: object, what: str) -> float:
-    return float(max(min(exact(number, what), 10**100), -(10**100)))
+    return float(max(min(exact(number, what), Fraction(10**100)), Fraction(-(10**100))))

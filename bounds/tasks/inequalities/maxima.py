@@ -85,8 +85,9 @@ def _floats(numbers: object, name: str) -> Floats:
 
 
 def corollary_6(cls: ClassSource, tree: TreeSource, **options: Unpack[Options]) -> Comparison:
-    """`E max_{g, gamma} {sum e_t g_t - 4 sqrt(2 log n log N_2(gamma/2) (sum g_t^2 + 1)) - 24 sqrt(2) log n J}`
-    against `7 + 2 log n`, with J as in Lemma 5. gamma runs over 2/n, 4/n, ..., and over 1/n."""
+    """The mean of the largest, over g and over gamma = 1/n, 2/n, 4/n, ..., of
+    `sum e_t g_t - 4 sqrt(2 log n log N_2(gamma/2) (sum g_t^2 + 1)) - 24 sqrt(2) log n J`,
+    against `7 + 2 log n`. J is as in Lemma 5."""
     functions, given = read_class(cls), read_tree(tree)
     n, entropy = given.depth, entropy_on(functions, given, options)
     offsets = []

@@ -10,7 +10,7 @@ from bounds.claims.spelling import TreeSource, read_class, read_scales
 from bounds.rates.entropy import EntropyClass
 from bounds.tasks.cover import cover
 from bounds.tasks.dimension import dimension
-from bounds.tasks.inequalities.comparison import Comparison, compare, within_unit
+from bounds.tasks.inequalities.comparison import Comparison, compare, real, within_unit
 from bounds.tasks.options import Options, read_budget
 from bounds.tasks.rademacher import Complexity, rademacher
 from complexity import limits
@@ -44,7 +44,7 @@ def sauer_shelah(cls: ClassSource, n: int, scale: Number = 0, **options: Unpack[
     else:
         fat = dimension(functions, scale=size, **options).upper
         bound = (
-            math.exp(min(fat * math.log(2 * math.e * n / float(min(max(size, 1e-300), 1e300))), 709)) * MARGIN
+            math.exp(min(fat * math.log(2 * math.e * n / max(real(size, "The scale"), 1e-300)), 709)) * MARGIN
         )
     hypotheses = {} if on_grid else within_unit(functions) | {"a scale of at most 2": size <= 2}
     left = cover(functions, n, scale=size, **options)

@@ -101,7 +101,7 @@ def lemma_4(
     functions, given, factor = read_class(cls), read_tree(tree), real(theta, "theta")
     values, n = functions.table.floats, given.depth
     entropy = within.entropy(n) if within else class_entropy(functions.table)
-    terms = np.exp(-_at(entropy, 0.5 ** np.arange(1, 1001)))
+    terms = np.exp(-_at(entropy, 0.5 ** np.arange(1, 1001, dtype=np.float64)))
     gamma = float(terms.sum()) * MARGIN if terms[-1] < 1e-20 else math.inf
     rows = {tuple(row) for row in values.tolist()}
     least = max(

@@ -107,3 +107,19 @@ def test_long_work_shows_a_bar_and_stops_at_ctrl_c():
         process.send_signal(signal.SIGINT)
         assert b"Interrupted" in process.stderr.read()
     assert process.returncode == 130
+
+
+def test_class_from_a_spreadsheet_and_a_tree_saved_by_another_command(capsys, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    Path("class.csv").write_text(
+        "\ufeffThresholds;;;\nf;a;b;c\nu;1;1;1\nv;0;1;1\nw;0;0;1,0\nz;0;0;0\n", encoding="utf-8"
+    )
+    _, out, _ = run(capsys, "rademacher class.csv -n 6 --draw 2 --save-tree t.json --plot t.svg")
+    assert "and 4 more levels" in out
+    assert "<svg" in Path("t.svg").read_text()
+    _, out, _ = run(capsys, "rademacher thresholds(3) --tree t.json --json")
+    assert json.loads(out)["value"] == pytest.approx(1.5)
+    _, out, _ = run(capsys, "dimension class.csv --json")
+    assert {"value": 2, "vc": 1, "tree": [1, 2, 0]}.items() <= json.loads(out).items()
+    _, out, _ = run(capsys, "cover class.csv -n 2 --scale 0,0.5 --json")
+    assert [json.loads(line)["upper"] for line in out.splitlines()] == [4, 1]
