@@ -43,9 +43,9 @@ def sample_mean(
     rounding: float,
     confidence: float,
 ) -> Estimate:
-    """For samples of `max_k (sum of gains[label, side, k] - offset_k)`, whose least offset is within `offsets`.
+    """For samples of `max_k (sum of gains[label, side, k] - offset_k)`; `offsets` bound the least one.
 
-    This is Maurer and Pontil's empirical Bernstein interval, which pays for the range of the samples.
+    This is Maurer and Pontil's empirical Bernstein interval, which pays for the samples' range.
     So they are cut to where Azuma's inequality leaves next to no chance, and that chance is paid instead.
     """
     drifts, swing = gains.mean(axis=1) * depth, float(np.abs(gains[:, 1] - gains[:, 0]).max()) / 2
