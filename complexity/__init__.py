@@ -9,7 +9,10 @@ from complexity.games.classes import (
     singletons,
     thresholds,
 )
-from complexity.games.games import Game, experts, loss_table, supervised
+from complexity.games.experts import experts
+from complexity.games.games import Game
+from complexity.games.supervised import supervised
+from complexity.games.tables import loss_table
 
 __all__ = [
     "FunctionClass",

@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterable
 from fractions import Fraction
 from typing import Any
 
-from complexity import limits
+from complexity import experts, limits, loss_table, supervised
 from complexity.errors import InputError, LimitError, excerpt, suggestion
 from complexity.games import classes, games
 from complexity.games.numbers import NUMBER, Number, exact, whole
@@ -20,7 +20,7 @@ Horizons = int | str | Iterable[int]
 Scales = Number | Iterable[Number]
 TreeSource = Tree | str | os.PathLike[str] | Iterable[Any]
 
-_GAMES: list[Callable[..., Any]] = [games.experts, games.loss_table, games.supervised]
+_GAMES: list[Callable[..., Any]] = [experts, loss_table, supervised]
 _CLASSES: list[Callable[..., Any]] = [
     classes.thresholds,
     classes.intervals,

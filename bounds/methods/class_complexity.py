@@ -21,8 +21,8 @@ from complexity.arrays import Floats
 from complexity.engine.budget import Budget, OutOfTime
 from complexity.errors import InputError, LimitError
 from complexity.games.classes import FunctionClass
-from complexity.games.games import supervised
 from complexity.games.numbers import exact, index_below
+from complexity.games.supervised import supervised
 from complexity.measures import classical
 from complexity.measures.candidates import best_paths, block_trees
 from complexity.measures.estimates import Estimate, sample_mean

@@ -15,7 +15,7 @@ from bounds.learners.minimax import MinimaxStrategy
 from bounds.methods.problem import Problem
 from bounds.methods.reading import Reading
 from complexity.engine.budget import Budget
-from complexity.games.games import Experts
+from complexity.games.experts import Experts
 from complexity.measures.estimates import Estimate
 from trees import Tree
 
@@ -30,7 +30,7 @@ class Witnesses:
     budget: Budget
 
     def strategy(self) -> MinimaxStrategy:
-        policy = Problem(self.upper, self.budget).policy()
+        policy = Problem(self.upper, self.budget).policy(Reading(self.upper).is_concave_in_totals())
         return MinimaxStrategy(self.claim.game, self.upper.game, policy, self.claim.horizon)
 
     def adversary(self, rng: np.random.Generator) -> Adversary:

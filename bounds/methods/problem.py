@@ -40,8 +40,8 @@ class Problem(Compiled):
         promises = self.payoff.promises(self.payoff.tallies.along(moves).take(ends))
         return np.asarray(scaled_losses.cumsum()[ends, None] * float(self.finite.scale) - promises.lo)
 
-    def policy(self) -> Policy:
-        return Policy(self.finite, minimax_sweep(self.finite, *self.at(None), self.budget))
+    def policy(self, jointly_convex: bool = False) -> Policy:
+        return Policy(self.finite, minimax_sweep(self.finite, *self.at(None), self.budget), jointly_convex)
 
     def adversary(self, rng: np.random.Generator) -> Adversary:
         finite, horizon, policy = self.finite, self.claim.horizon, self.policy()

@@ -12,7 +12,7 @@ from bounds.claims.claim import Claim
 from bounds.claims.verdict import Bracket
 from bounds.rates import nodes
 from bounds.rates.analysis import FLAT, LINEAR, Ranges, Trend, Trends
-from bounds.rates.binding import bind, is_reading
+from bounds.rates.binding import LOSS, bind, is_reading
 from bounds.rates.intervals import Interval
 from bounds.rates.rate import HISTORY
 from bounds.rates.states import Setting, setting_range
@@ -50,6 +50,15 @@ class Reading:
             return Trend() if node == HISTORY and self.claim.rate.function else None
 
         return Trends(self._ranges(setting, lambda _: True), leaf)(self.formula).concave
+
+    def is_concave_in_totals(self) -> bool:
+        """Whether the rate reads the losses only through the totals L, and is concave in those jointly."""
+
+        def leaf(node: Expr) -> Trend | None:
+            return LINEAR if node == LOSS else Trend() if is_reading(node) or node == HISTORY else None
+
+        reads_several = nodes.contains(self.formula, lambda node: isinstance(node, nodes.OverComparators))
+        return Trends(self._ranges(None, lambda _: True), leaf, jointly=reads_several)(self.formula).concave
 
     @cached_property
     def grows_with_constant(self) -> bool:

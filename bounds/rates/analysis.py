@@ -1,7 +1,7 @@
 """What a formula shows of its own range, direction and curvature.
 
 These are sufficient conditions, from the usual rules of composition. Curvature is meant in each
-variable separately, which is what an appeal to the corners of a box needs.
+variable separately, which is what an appeal to the corners of a box needs, unless `jointly` is asked.
 """
 
 from collections.abc import Callable, Mapping
@@ -109,8 +109,8 @@ _RISING = {
 class Trends:
     """Trends in the variables for which `leaf` gives LINEAR. It gives None for any other node."""
 
-    def __init__(self, ranges: Ranges, leaf: Callable[[Expr], Trend | None]) -> None:
-        self._ranges, self._leaf = ranges, leaf
+    def __init__(self, ranges: Ranges, leaf: Callable[[Expr], Trend | None], jointly: bool = False) -> None:
+        self._ranges, self._leaf, self._jointly = ranges, leaf, jointly
 
     def __call__(self, node: Expr) -> Trend:
         if (given := self._leaf(node)) is not None:
@@ -149,7 +149,11 @@ class Trends:
         for count, part in enumerate(parts[1:], 1):
             along = (trend.rising and part.rising) or (trend.falling and part.falling)
             against = (trend.rising and part.falling) or (trend.falling and part.rising)
-            cross = FLAT if FLAT in (trend, part) else Trend(True, True, along, against)
+            cross = (
+                FLAT
+                if FLAT in (trend, part)
+                else Trend(True, True, *(False, False) if self._jointly else (along, against))
+            )
             before = nodes.multiply(*factors[:count])
             trend = self._scaled(trend, factors[count]) & self._scaled(part, before) & cross
         return trend

@@ -3,6 +3,9 @@
 A position is a distribution over true sums, because outcomes between the game's moves are met by
 rounding them at random. The learner then solves the stage game of the *averaged* values. A game's
 value is convex in its entries, so that is no worse than averaging the games' values.
+
+If the payoff is convex in the sums jointly, all that matters of a position is its mean sums and its
+mean value, so a few of its roundings can stand for the rest.
 """
 
 from collections.abc import Sequence
@@ -19,6 +22,7 @@ from complexity.engine.sweep import Sweep
 from complexity.engine.sweep_kernels import solve_games
 from complexity.games.finite import FiniteGame
 from complexity.values.rational import solve_exactly
+from complexity.values.thinning import thinned
 
 _NEGLIGIBLE = 1e-18  # roundings this unlikely are forgotten
 
@@ -38,7 +42,8 @@ class Stage(NamedTuple):
 
 
 class Policy:
-    def __init__(self, game: FiniteGame, sweep: Sweep) -> None:
+    def __init__(self, game: FiniteGame, sweep: Sweep, jointly_convex: bool = False) -> None:
+        self._may_thin = jointly_convex
         self._game, self._dynamics, self._layers = game, sweep.graph.dynamics, Layers(sweep)
         self._step = matrix_game(game.scaled_learner, sweep.rewards)
         self._simplex, self._lock = new_simplex(self._step.tilts, 2), Lock()
@@ -58,6 +63,11 @@ class Policy:
             first, labels = label_rows(self._dynamics.without_shift(rows))
             chances = np.bincount(labels, chances).astype(float)
             rows, chances = rows[first[chances > _NEGLIGIBLE]], chances[chances > _NEGLIGIBLE]
+        if self._may_thin and len(rows) > 4 * rows.shape[1]:
+            chances = thinned(
+                np.column_stack([rows, self._layers.values(position.rounds + 1, rows)]), chances
+            )
+            rows, chances = rows[chances > _NEGLIGIBLE], chances[chances > _NEGLIGIBLE]
         return Position(position.rounds + 1, rows, chances)
 
     def stages(self, position: Position, points: Sequence[int]) -> list[Stage]:

@@ -1,3 +1,4 @@
+import functools
 import json
 import math
 import multiprocessing
@@ -179,6 +180,22 @@ def test_strategy_meets_fractional_losses(rate):
             rate, (total * (12 - total) / 12 * np.log([2, 4, 4])) ** 0.5
         )
         assert (result.strategy.play(losses).regret - rates).max() <= result.upper + 1e-12
+
+
+@pytest.mark.parametrize(
+    ("rate", "promised"),
+    [("0", lambda total: 0), ("sqrt(L + Lstar)/4", lambda total: (total + total.min()) ** 0.5 / 4)],
+)
+def test_strategy_keeps_few_roundings_and_still_meets_a_sly_adversary(rate, promised):
+    """It mixes the losing sequence with fractional losses, so little slack is left."""
+    result, rng = verify(rate, experts(4), 16), np.random.default_rng(0)
+    for _ in range(10):
+        losses = np.abs(result.adversary.sequence - rng.random((16, 4)) * (rng.random((16, 1)) < 0.3) / 50)
+        excess = (result.strategy.play(losses).regret - promised(losses.sum(axis=0))).max()
+        assert result.lower - 0.3 < excess <= result.upper + 1e-12
+    assert (
+        len(functools.reduce(result.strategy.update, rng.random((16, 4)), result.strategy.start()).rows) <= 20
+    )
 
 
 def test_strategy_refuses_what_the_game_does_not_allow():

@@ -1,0 +1,88 @@
+"""Prediction with expert advice."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from fractions import Fraction
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from complexity import limits
+from complexity.errors import InputError, LimitError, excerpt
+from complexity.games.finite import FiniteGame
+from complexity.games.games import Game, Outcome, read_prior
+from complexity.games.numbers import (
+    Number,
+    Table,
+    counted,
+    exact_list,
+    whole,
+)
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Experts(Game):
+    levels: int | None
+
+    comparator_noun = "expert"
+    outcome_noun = "losses"
+    round_names = frozenset({"loss", "y[i]"})
+
+    @property
+    def is_finite(self) -> bool:
+        return self.levels is not None
+
+    def on_grid(self, levels: int | None) -> "Experts":
+        return self if levels == self.levels else replace(self, levels=levels)
+
+    @cached_property
+    def finite(self) -> FiniteGame:
+        levels = self.levels or 2
+        if self.comparators > 64 or levels**self.comparators > limits.MOVES:
+            raise LimitError(
+                f"{self!r} has {levels}^{self.comparators} outcomes in each of its states, "
+                f"past the limit of {limits.MOVES:,}, so no horizon fits."
+            )
+        digits = np.arange(levels**self.comparators)[:, None] // self._places % levels
+        losses = Table(digits, tuple(Fraction(level, levels - 1) for level in range(levels)))
+        return FiniteGame(losses.recoded(digits.T), losses)
+
+    @property
+    def _places(self) -> Any:
+        return (self.levels or 2) ** np.arange(self.comparators)
+
+    @property
+    def summary(self) -> str:
+        grid = "0 or 1" if self.levels == 2 else f"on {self.levels} equally spaced values in [0,1]"
+        return f"{counted(self.comparators, 'expert')}, losses {grid if self.levels else 'anywhere in [0,1]'}"
+
+    def outcome(self, move: int) -> tuple[float, ...]:
+        return tuple(self.finite.losses.floats[move].tolist())
+
+    def spell_outcome(self, move: int) -> str:
+        return f"({', '.join(f'{loss:g}' for loss in self.outcome(move))})"
+
+    def moves_of(self, outcome: Outcome) -> list[tuple[int, float]]:
+        """Round each loss to the grid at random, independently of the others."""
+        losses = np.array([float(loss) for loss in exact_list(outcome, "an outcome")])
+        if len(losses) != self.comparators or losses.min() < 0 or losses.max() > 1:
+            raise InputError(f"An outcome is {self.comparators} losses in [0,1], not {excerpt(outcome)}.")
+        steps = losses * ((self.levels or 2) - 1)
+        steps = np.where(np.isclose(steps, steps.round(), rtol=1e-15, atol=0), steps.round(), steps)
+        below, excess = np.divmod(steps, 1)
+        if self.levels and excess.any():
+            raise InputError(f"The losses {excerpt(outcome)} are not on the grid of {self!r}.")
+        moves = [(int(below @ self._places), 1.0)]
+        for place, up in zip(self._places[excess > 0].tolist(), excess[excess > 0].tolist(), strict=True):
+            moves = [part for move, p in moves for part in ((move, p * (1 - up)), (move + place, p * up))]
+        return moves
+
+    def __repr__(self) -> str:
+        return self._spelled("experts", str(self.comparators), *[f"levels={self.levels}"] * bool(self.levels))
+
+
+def experts(K: int, levels: int | None = None, prior: Sequence[Number] | None = None) -> Experts:
+    """K experts with losses anywhere in [0,1], or on `levels` equally spaced values from 0 to 1."""
+    K = whole(K, "The number of experts")
+    return Experts(K, read_prior(prior, K), None if levels is None else whole(levels, "levels", least=2))

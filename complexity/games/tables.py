@@ -1,0 +1,72 @@
+"""A game given by a table of losses."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from fractions import Fraction
+from functools import cached_property
+from numbers import Real
+
+import numpy as np
+
+from complexity.errors import InputError, excerpt
+from complexity.games.classes import spell_source
+from complexity.games.finite import FiniteGame
+from complexity.games.games import Game, Outcome, check_moves, read_prior
+from complexity.games.numbers import (
+    Number,
+    Table,
+    check_sizes,
+    counted,
+    exact_list,
+    index_below,
+)
+from complexity.games.reader import TableSource, read_table
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class LossTable(Game):
+    table: Table
+    source: str
+
+    comparator_noun = "row"
+    outcome_noun = "column"
+    round_names = frozenset({"loss", "y", "y[i]"})
+
+    @cached_property
+    def finite(self) -> FiniteGame:
+        columns = self.table.shape[1]
+        check_moves(columns, self)
+        indices = Table(np.arange(columns), tuple(map(Fraction, range(columns))))
+        return FiniteGame(self.table, self.table.recoded(self.table.codes.T), indices)
+
+    @property
+    def summary(self) -> str:
+        return f"{counted(self.comparators, 'decision')} (rows), {counted(self.table.shape[1], 'outcome')}"
+
+    def outcome(self, move: int) -> int:
+        return move
+
+    def spell_outcome(self, move: int) -> str:
+        return f"column {move}"
+
+    def moves_of(self, outcome: Outcome) -> list[tuple[int, float]]:
+        if isinstance(outcome, Real):
+            return [(index_below(outcome, self.table.shape[1], "column"), 1.0)]
+        losses = [float(loss) for loss in exact_list(outcome, "an outcome")]
+        columns = self.table.floats.T.tolist()
+        if losses not in columns:
+            raise InputError(f"No column of the loss table is {excerpt(outcome)}.")
+        return [(columns.index(losses), 1.0)]
+
+    def __repr__(self) -> str:
+        return self._spelled("loss_table", self.source)
+
+
+def loss_table(losses: TableSource, prior: Sequence[Number] | None = None) -> LossTable:
+    """A game whose rows are decisions and comparators and whose columns are outcomes.
+
+    `losses` is a nested list, an array or the path of a CSV file.
+    """
+    table = read_table(losses, "the loss table")
+    check_sizes(table.values)
+    return LossTable(table.shape[0], read_prior(prior, table.shape[0]), table, spell_source(losses, table))
