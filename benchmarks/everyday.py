@@ -19,6 +19,13 @@ JOBS = [  # command, rate, game, horizons
     ("verify", "sqrt(n*log(1/prior))", "experts(3, prior=[0.5, 0.3, 0.2])", "500"),
     ("verify", "sqrt(sum(loss^2))", "experts(2, levels=3)", "80"),
     ("verify", "sqrt(sum(abs(loss - prev(loss))))", "experts(2, levels=2)", "100"),
+    ("verify", "3*sqrt(2n*max(KL, 1)) + 4*sqrt(n)", "experts(3, prior=[0.5, 0.3, 0.2])", "300"),
+    (
+        "verify",
+        "sqrt(50*(KL + log(n))*avg(sum(loss^2))) + 50*(KL + log(n)) + 10",
+        "experts(2, levels=3)",
+        "40",
+    ),
     ("verify", "0", "experts(8)", "16"),
     ("verify", "0", "supervised(thresholds(7))", "14"),
     ("verify", "0", FLOATS, "100"),

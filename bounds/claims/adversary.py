@@ -19,7 +19,8 @@ class Adversary:
     game: Game  # the finite game whose moves these are
     moves: tuple[int, ...]
     mixtures: tuple[dict[int, float], ...]  # in each round, the chance of each move
-    comparator: int  # whose promise breaks
+    comparator: int | tuple[float, ...]  # whose promise breaks: an index, or the weights of a mixture
+    comparator_name: str
     learner_loss: float
     comparator_loss: float
     rate: float
@@ -41,7 +42,7 @@ class Adversary:
         steps = [spell(move).replace(" ", "\xa0") for move in self.moves[:_SHOWN]]
         steps += [f"... {rounds - 2 * _SHOWN} more ..."] * (rounds > 2 * _SHOWN)
         steps += [spell(move).replace(" ", "\xa0") for move in self.moves[_SHOWN:][-_SHOWN:]]
-        comparator = f"{self.game.comparator_noun} {self.comparator}"
+        comparator = self.comparator_name
         paragraphs = [
             paragraph(
                 f"The adversary draws each round's {self.game.outcome_noun} at random, with odds that "

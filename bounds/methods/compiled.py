@@ -5,6 +5,8 @@ from fractions import Fraction
 from bounds.claims.claim import Claim
 from bounds.rates.binding import bind
 from bounds.rates.history import HistoryPayoff
+from bounds.rates.mixtures.form import is_mixture_rate
+from bounds.rates.mixtures.payoff import MixturePayoff
 from bounds.rates.payoff import RatePayoff
 from bounds.rates.states import Setting
 from bounds.rates.sums import reads_time
@@ -40,7 +42,8 @@ def admit(claim: Claim, moves: Moves, budget: Budget) -> None:
 
 
 def compile_payoff(claim: Claim, moves: Moves, horizon: int) -> RatePayoff:
-    kind = HistoryPayoff if claim.rate.function else RatePayoff
+    kind: type[RatePayoff] = HistoryPayoff if claim.rate.function else RatePayoff
+    kind = MixturePayoff if is_mixture_rate(claim.rate.formula) else kind
     return kind(claim.rate, claim.game, horizon, claim.anytime, moves)
 
 

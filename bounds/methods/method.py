@@ -15,6 +15,7 @@ from bounds.learners.minimax import MinimaxStrategy
 from bounds.methods.problem import Problem
 from bounds.methods.reading import Reading
 from complexity.engine.budget import Budget
+from complexity.errors import InputError, excerpt
 from complexity.games.experts import Experts
 from complexity.measures.estimates import Estimate
 from trees import Tree
@@ -62,6 +63,11 @@ class Method(ABC):
 
     def __init__(self, claim: Claim, budget: Budget) -> None:
         self.claim, self.budget = claim, budget
+        if not self.reading.grows_with_divergence():
+            raise InputError(
+                f"The formula does not show that {excerpt(claim.rate)} never falls as KL rises, "
+                "and only such rates against mixtures are supported."
+            )
         self._on_corners = (
             isinstance(claim.game, Experts) and claim.game.levels != 2 and self.reading.is_concave()
         )

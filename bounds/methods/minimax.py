@@ -115,7 +115,8 @@ class Minimax(Method):
         notes = self.caveats(is_open=bracket.verdict == Verdict.UNDECIDED)
         if bracket.verdict == Verdict.UNDECIDED and self.is_exact:
             notes.append(
-                "Floating point was not enough: the formula cancels, or rows of the game nearly repeat."
+                "The interval is wider than rounding: the infimum over mixtures is only bracketed, the "
+                "formula cancels, or rows of the game nearly repeat."
             )
         states = max(problem.states for problem in self.problems)
         return Finding(bracket, Witnesses(self.claim, strongest, upper, self.budget), vacuous, states, notes)

@@ -59,14 +59,16 @@ class Problem(Compiled):
         end, comparator = np.argwhere(excesses >= worst - 1e-9 * abs(worst))[0].tolist()
         rounds = horizon - len(excesses) + end + 1
         last = self.payoff.tallies.along(moves).take(slice(rounds - 1, rounds))
+        name, weights = self.payoff.whom(last, comparator)
         return Adversary(
             game=self.claim.game,
             moves=tuple(moves[:rounds].tolist()),
             mixtures=tuple(mixtures[:rounds]),
-            comparator=comparator,
+            comparator=comparator if excesses.shape[1] == finite.comparators else tuple(weights.tolist()),
+            comparator_name=name,
             learner_loss=float(
                 losses[:rounds].sum() * float(finite.scale) + float(finite.least_loss * rounds)
             ),
-            comparator_loss=float(finite.losses.floats[moves[:rounds], comparator].sum()),
+            comparator_loss=float(finite.losses.floats[moves[:rounds]].sum(axis=0) @ weights),
             rate=float(self.payoff.rates(last).hi[0, comparator]),
         )

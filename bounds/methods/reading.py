@@ -32,6 +32,9 @@ class Reading:
     def _ranges(self, setting: Setting | None, is_defined: Callable[[Expr], bool]) -> Ranges:
         claim = self.claim
         known = {nodes.n: Interval.between(1 if claim.anytime else claim.horizon, claim.horizon)}
+        known[nodes.KL] = Interval.between(
+            0, 1e-9 - math.log(max(min(claim.game.given_prior or [1 / claim.game.comparators]), 1e-200))
+        )
         if claim.rate.function:
             known[HISTORY] = Interval.between(-math.inf, math.inf)
         if self._constant is not None and setting is not None:
@@ -59,6 +62,11 @@ class Reading:
 
         reads_several = nodes.contains(self.formula, lambda node: isinstance(node, nodes.OverComparators))
         return Trends(self._ranges(None, lambda _: True), leaf, jointly=reads_several)(self.formula).concave
+
+    def grows_with_divergence(self) -> bool:
+        """True also if the rate does not read KL."""
+        ranges = self._ranges(ABOVE_ZERO, lambda _: True)
+        return Trends(ranges, {nodes.KL: LINEAR}.get)(self.formula).rising
 
     @cached_property
     def grows_with_constant(self) -> bool:
@@ -96,7 +104,7 @@ class Reading:
         def binds_comparator(node: Expr) -> bool:
             return isinstance(node, nodes.MinK | nodes.MaxK | nodes.MeanK | nodes.Of)
 
-        is_own = {nodes.k, nodes.loss, nodes.f} & set(nodes.walk(self.formula, binds_comparator))
+        is_own = {nodes.k, nodes.loss, nodes.f, nodes.KL} & set(nodes.walk(self.formula, binds_comparator))
         trend = Trends(self._ranges(EVERY_VALUE, lambda _: False), leaf)(self.formula)
         changes = self.claim.anytime and nodes.n in nodes.walk(self.formula) and bool(self.reads())
         return trend.convex and trend.concave and not (is_own or changes or self.claim.rate.function)

@@ -19,7 +19,7 @@ from complexity.arrays import enclose
 from complexity.games.finite import FiniteGame
 
 
-def _needs_no_negative(node: Expr) -> bool:
+def needs_no_negative(node: Expr) -> bool:
     is_root = node.is_Pow and node.exp.is_Rational and node.exp > 0 and not node.exp.is_Integer
     return bool(is_root or node.func is sympy.log)
 
@@ -42,6 +42,8 @@ class Ranges(Intervals):
     def evaluate(self, node: Expr) -> Interval:
         if isinstance(node, nodes.Earlier | nodes.Of):
             return Interval.between(0, 1) if node.args[0] is S.One else self(node.args[0])
+        if isinstance(node, nodes.Avg):
+            return Interval(self(nodes.MinK(*node.args)).lo, self(nodes.MaxK(*node.args)).hi)
         if node == nodes.x:
             return Interval.between(0, self._game.points - 1)
         if is_reading(node):
@@ -50,7 +52,7 @@ class Ranges(Intervals):
             )
             assert table is not None
             return Interval.between(enclose(table.values[0])[0], enclose(table.values[-1])[1])
-        if _needs_no_negative(node) and self.is_defined(node):
+        if needs_no_negative(node) and self.is_defined(node):
             argument = self(node.args[0]).arranged(lambda end: np.maximum(end, 0))
             return self.apply(node.func, argument, *map(self, node.args[1:]))
         values = super().evaluate(node)
@@ -95,6 +97,7 @@ _RISING = {
     sympy.Add: LINEAR,
     nodes.Total: LINEAR,
     nodes.MeanK: LINEAR,
+    nodes.Avg: LINEAR,
     nodes.Least: _CAPPED,
     nodes.MinK: _CAPPED,
     sympy.log: _CAPPED,
@@ -118,7 +121,7 @@ class Trends:
         parts = [self(argument) for argument in node.args]
         if all(part == FLAT for part in parts):
             return FLAT
-        if _needs_no_negative(node) and not np.all(self._ranges(node.args[0]).lo >= 0):
+        if needs_no_negative(node) and not np.all(self._ranges(node.args[0]).lo >= 0):
             # Only what is concave stays above 0 between two places where it is.
             outer = _CAPPED if node.func is sympy.log else self._power(node)
             vouched = self._ranges.is_defined(node)

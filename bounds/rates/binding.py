@@ -1,6 +1,6 @@
 """Ties a formula to a game and a horizon.
 
-A *bound* formula has only these variables: `k`; `n` if the claim is for any time; unset constants;
+A *bound* formula has only these variables: `k`; `n` if the claim is for any time; unset constants; `KL`;
 and, inside `Total`, `t` and the *readings* of a move, which are `loss`, `f`, `x`, `y`, `Of` and
 `Earlier`.
 """
@@ -9,6 +9,7 @@ from sympy import Expr, S
 
 from bounds.rates import nodes
 from bounds.rates.exact import fold
+from bounds.rates.mixtures.form import averaged, is_mixture_rate
 from bounds.rates.printing import show
 from complexity import limits
 from complexity.errors import InputError, LimitError, excerpt
@@ -33,6 +34,10 @@ def in_round(node: Expr) -> list[Expr]:
 def bind(formula: Expr, game: Game, horizon: int | None) -> Expr:
     """`horizon` is None if n is to stay a variable."""
     _check(formula, game, in_sum=False)
+    if is_mixture_rate(formula):
+        if nodes.KL in nodes.walk(formula) and min(game.prior) < 1e-200:
+            raise InputError("KL needs a prior that is above 0 for every comparator.")
+        formula = averaged(formula)
     return fold(_Binder(game, horizon).bind(formula))
 
 

@@ -355,6 +355,11 @@ class _Parser:
 
     def variable(self, token: Token, variable: Expr) -> Expr:
         """A variable, and the index or the argument that papers put after it."""
+        if variable == nodes.KL and self.next.kind == "(":
+            raise self.error(
+                token,
+                "KL is the divergence from the prior and takes no arguments. Or write KL*(...).",
+            )
         if variable in _INDEXED and self.next.kind == "[":
             return nodes.Of(variable, self.single())
         if variable in (*_INDEXED, nodes.Lstar, nodes.rank) and self.next.kind == "(":

@@ -212,3 +212,35 @@ class LongIntervals(Intervals):
         with np.errstate(all="ignore"):
             lo, hi = value.lo.astype(float), value.hi.astype(float)
             return _outward(lo, hi, lo <= value.lo, hi >= value.hi)
+
+
+def _roughly(lo: Floats, hi: Floats) -> Interval:
+    """Widen by several roundings, at the price of one product. A NaN in either end reaches both."""
+    slack = np.maximum(np.abs(lo), np.abs(hi))
+    slack = np.minimum(slack, 1e308) * _LIBRARY_ERROR + 1e-300
+    return Interval(lo - slack, hi + slack)
+
+
+class RoughIntervals(Intervals):
+    """Several times quicker on long arrays, and never exact. Whatever is not finite takes the slow way."""
+
+    def apply(self, operation: type, *operands: Interval) -> Interval:
+        a, b = operands[0], operands[-1]
+        with np.errstate(all="ignore"):
+            if operation is sympy.Add:
+                lo, hi = a.lo + b.lo, a.hi + b.hi
+            elif operation is sympy.Mul:
+                corners = a.lo * b.lo, a.lo * b.hi, a.hi * b.lo, a.hi * b.hi
+                lo, hi = reduce(np.minimum, corners), reduce(np.maximum, corners)
+            elif operation is sympy.Pow and not b.shape and b.lo == b.hi == 0.5:
+                return Interval(
+                    np.sqrt(a.lo) * (1 - _LIBRARY_ERROR), np.sqrt(a.hi) * (1 + _LIBRARY_ERROR)
+                ).unless(False)
+            elif operation is sympy.Pow and not b.shape and b.lo == b.hi == -1:
+                undefined = np.where((a.lo > 0) | (a.hi < 0), 1.0, np.nan)
+                lo, hi = undefined / a.hi, undefined / a.lo
+            else:
+                return super().apply(operation, *operands)
+            if np.isinf(lo).any() or np.isinf(hi).any() or np.isinf(a.hi).any():
+                return super().apply(operation, *operands)
+            return _roughly(lo, hi)

@@ -39,6 +39,7 @@ FUNCTIONS = {
     "prev": Function(nodes.Prev),
     "min_k": Function(nodes.MinK),
     "max_k": Function(nodes.MaxK),
+    "avg": Function(nodes.Avg),
     "mean_k": Function(nodes.MeanK),
 }
 
@@ -48,7 +49,6 @@ ALIASES = {"T": nodes.n, "N": nodes.K}  # unless the user sets them
 RESERVED = {
     name: f"{name} is reserved for {purpose}, which seqbounds does not support yet."
     for purpose, names in {
-        "rates against mixtures of comparators": "KL avg",
         "linear games": "d norm lambda_max outer",
         "switching games": "switches",
         "games with hints": "hint",

@@ -14,8 +14,10 @@ from sympy import Add, Expr, Mul, Pow, Rational, S, Symbol
 n, K, L, Lstar, k, prior, rank = (Symbol(name) for name in ("n", "K", "L", "Lstar", "k", "prior", "rank"))
 t, x, y, loss, f = (Symbol(name) for name in ("t", "x", "y", "loss", "f"))
 
+KL = Symbol("KL")
+
 ROUND_VARIABLES = (t, x, y, loss, f)
-VARIABLES = (n, K, L, Lstar, k, prior, rank, *ROUND_VARIABLES)
+VARIABLES = (n, K, L, Lstar, k, prior, rank, KL, *ROUND_VARIABLES)
 
 
 class Node(Expr):  # type: ignore[misc]
@@ -50,6 +52,10 @@ class MaxK(OverComparators):
 
 class MeanK(OverComparators):
     pass
+
+
+class Avg(OverComparators):
+    """The average under the mixture that the rate is against."""
 
 
 class Rank(OverComparators):

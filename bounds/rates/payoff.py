@@ -13,11 +13,12 @@ from bounds.rates import invariances, nodes, states
 from bounds.rates.binding import LOSS, bind
 from bounds.rates.exact import fold
 from bounds.rates.intervals import Interval
+from bounds.rates.mixtures.form import is_mixture_rate
 from bounds.rates.printing import show
 from bounds.rates.rate import Rate
 from bounds.rates.states import Setting
-from bounds.rates.sums import tally
-from complexity.arrays import Floats
+from bounds.rates.sums import Tallied, tally
+from complexity.arrays import Floats, Ints
 from complexity.engine.payoff import Invariances, Sums
 from complexity.errors import InputError, LimitError, excerpt
 from complexity.games.games import Game
@@ -47,12 +48,18 @@ class RatePayoff:
         self._settings: dict[Expr, Setting] = {}
         bound = self._bind(rate.formula) if formula is None else formula
         self._tallied = tallied = tally(bound, moves, horizon, anytime)
-        self._formula = nodes.add(tallied.cost, tallied.rate)
+        self._formula = self._promise(tallied)
         self.tallies = tallied.tallies
         shift = invariances.shift_slope(self._formula) if tallied.has_loss_tally else None
         if shift and abs(shift[0]) * float(self.tallies.own[..., 0, :].max()) > _STEEPEST * self._scale:
             shift = None
-        self.invariances = Invariances(invariances.comparator_kinds(self._formula, game.comparators), shift)
+        self.invariances = Invariances(self._kinds(), shift)
+
+    def _promise(self, tallied: Tallied) -> Expr:
+        return nodes.add(tallied.cost, tallied.rate)
+
+    def _kinds(self) -> Ints:
+        return invariances.comparator_kinds(self._formula, self.game.comparators)
 
     def with_setting(self, setting: Setting | None) -> Self:
         """The payoff with its unset constant at a value. At a range of values, one below each of theirs."""
@@ -105,8 +112,15 @@ class RatePayoff:
         step, moved = float(value) * 2**-20 or self._scale * 2**-30, copy.copy(self)
         moved._settings = {name: value + Fraction(step)}
         with np.errstate(invalid="ignore", over="ignore"):
-            slopes = (moved.bounds(sums)[1] - self.bounds(sums)[1]) / step
+            slopes = (self._nearby_bound(moved, sums) - self._nearby_bound(self, sums)) / step
         return np.where(np.abs(slopes) < 1e150, slopes, 0.0)
+
+    def _nearby_bound(self, moved: "RatePayoff", sums: Sums) -> Floats:
+        return moved.bounds(sums)[1]
+
+    def whom(self, sums: Sums, place: int) -> tuple[str, Floats]:
+        """The comparator in a column of `promises` for one state: its name, and it as a mixture."""
+        return f"{self.game.comparator_noun} {place}", np.eye(1, self.game.comparators, place)[0]
 
     def refuse(self, sums: Sums, shifted: bool) -> NoReturn:
         rates = self.rates(sums)
@@ -122,7 +136,7 @@ class RatePayoff:
             if isinstance(value, Fraction)
         ]
         raise (UnworkableRate if is_unknown else UndefinedRate)(
-            f"The rate {excerpt(self.rate)} {problem} for {self.game.comparator_noun} {comparator} "
+            f"The rate {excerpt(self.rate)} {problem} for {self.whom(sums, comparator)[0]} "
             f"after round {sums.rounds[0]}, in the state with {excerpt(', '.join(facts), 300)}"
             f"{' (all losses up to a common shift)' * shifted}."
         )
@@ -132,7 +146,7 @@ class RatePayoff:
         named = nodes.outermost(
             self.rate.formula, lambda n: n in (nodes.Lstar, nodes.rank) or n.func is nodes.Total
         )
-        formulas = {show(node): self._bind(node) for node in named}
+        formulas = {show(node): self._bind(node) for node in named if not is_mixture_rate(node)}
         totals = self._tallied.totals
         return {
             name: self._evaluate(fold(nodes.substitute(formula, totals)), sums).lo[0]

@@ -19,6 +19,7 @@ _CALLS = {
     nodes.MinK: "min_k",
     nodes.MaxK: "max_k",
     nodes.MeanK: "mean_k",
+    nodes.Avg: "avg",
     nodes.Least: "min",
     nodes.Most: "max",
     nodes.Where: "where",
@@ -79,6 +80,8 @@ def _show_product(factors: tuple[Expr, ...]) -> tuple[str, int]:
     for factor in factors:
         if isinstance(factor, Pow) and factor.exp is S.NegativeOne:
             text = f"{text or 1}/{_inside(factor.base, _POWER)}"
+        elif not text and factor.is_Rational:
+            text = show(factor)
         else:
             text += "*" * bool(text) + _inside(factor, _PRODUCT)
-    return text, _PRODUCT
+    return text, _SUM if text.startswith("-") else _PRODUCT

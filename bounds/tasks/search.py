@@ -34,13 +34,15 @@ class Trial(NamedTuple):
 
     @property
     def offset(self) -> float:
-        return math.inf if self.bracket is None else self.bracket.value
+        if self.bracket is None:
+            return math.inf
+        return self.bracket.lower + self.noise / 2
 
     @property
     def noise(self) -> float:
-        """The width of its bracket, where that is only rounding."""
-        tight = self.bracket is not None and self.bracket.is_tight and math.isfinite(self.offset)
-        return self.bracket.upper - self.bracket.lower if self.bracket and tight else 0.0
+        """The width of its bracket, if that is finite."""
+        width = self.bracket.upper - self.bracket.lower if self.bracket else math.nan
+        return width if math.isfinite(width) else 0.0
 
     @property
     def is_near(self) -> bool:
@@ -90,7 +92,8 @@ class Search:
                 return Edge(last.constant, math.inf, math.inf)
             self(guess)
         below = self.trials[max(trial.constant for trial in self.trials.values() if trial.fails)]
-        return self.edge(below, min(working), math.inf)
+        edge = self.edge(below, min(working), math.inf)
+        return None if edge.proved == math.inf and edge.refuted and is_hopeless(edge.refuted) else edge
 
     def edge(self, failing: Trial, working: Trial, end: float) -> Edge:
         """Close in on a crossing by Newton's method, with bisection as its guard. `end` is how far past

@@ -25,6 +25,7 @@ rates, in plain text or LaTeX:
   n, K, L, Lstar, k, prior, rank        horizon, comparators, this one's loss, the best loss, ...
   sum(e)                                over rounds, with t, loss, loss[j], prev(e), and x, y, f
   min_k(e), max_k(e), mean_k(e)         over comparators
+  KL, avg(e)                            make it a claim against every mixture of comparators
   sqrt log exp abs min max floor ceil where(a < b, x, y) pi e inf [a, b][k]
   any other name is a constant
 """

@@ -127,7 +127,7 @@ def test_ambiguity_shows_both_readings(text, readings):
         ("min(L)", "min_k"),
         ("L <= n", "right-hand side"),
         ("where(L, 1, 2)", "not a condition"),
-        ("sqrt(KL)", "mixtures"),
+        ("sqrt(switches)", "switching"),
         ("sum(r^2)", "audit"),
         ("norm(f)", "linear"),
         (sympy.nan, "sympy's nan"),

@@ -1,0 +1,1 @@
+"""Rates against every mixture of comparators, which read `KL` and `avg`."""

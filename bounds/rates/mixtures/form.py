@@ -1,0 +1,76 @@
+"""Puts a rate against mixtures in the form G(KL, some averages, what no comparator owns)."""
+
+from collections.abc import Callable
+
+from sympy import Add, Expr, Mul
+
+from bounds.rates import nodes
+from bounds.rates.printing import show
+from complexity.errors import InputError, excerpt
+
+_OWN = (nodes.k, nodes.prior, nodes.rank, nodes.loss, nodes.f)
+
+
+def is_mixing(node: Expr) -> bool:
+    return node == nodes.KL or isinstance(node, nodes.Avg)
+
+
+def is_mixture_rate(formula: Expr) -> bool:
+    return nodes.contains(formula, is_mixing)
+
+
+def averaged(formula: Expr) -> Expr:
+    """The formula with `L` as `avg(L)`, and each `avg` outside every `sum`. Refuses what has no such form."""
+    return nodes.rewrite(formula, _averaged)
+
+
+def _refusal(node: Expr, problem: str) -> InputError:
+    return InputError(f"In a rate against mixtures, {excerpt(show(node))} {problem}")
+
+
+def _averaged(node: Expr) -> Expr | None:
+    if node == nodes.L:
+        return nodes.Avg(node)
+    if isinstance(node, nodes.OverComparators | nodes.Of):
+        if any(map(is_mixture_rate, node.args)):
+            raise _refusal(node, "has KL or avg inside it, where they have no meaning.")
+        if isinstance(node, nodes.Of) and nodes.k in nodes.walk(node):
+            raise _refusal(node, "belongs to one comparator. Put it inside avg(...).")
+        return node
+    if node in _OWN:
+        raise _refusal(node, "belongs to one comparator. Put it, or its sum, inside avg(...).")
+    if isinstance(node, nodes.Total):
+        return _summed(averaged(node.args[0]), node)
+    return None
+
+
+def _summed(term: Expr, whole: Expr) -> Expr:
+    """A sum over rounds commutes with an average only where it is linear in it."""
+    if not is_mixture_rate(term):
+        return nodes.Total(term)
+    if term.is_Add:
+        return nodes.add(*(_summed(part, whole) for part in term.args))
+    factors = nodes.operands(term, Mul)
+    mixing = [factor for factor in factors if is_mixture_rate(factor)]
+    if len(mixing) == 1 and isinstance(mixing[0], nodes.Avg):
+        return nodes.Avg(nodes.Total(nodes.multiply(*(f.args[0] if f is mixing[0] else f for f in factors))))
+    raise _refusal(
+        whole,
+        "is not supported: a sum over rounds must be linear in avg, and must not read KL or the averaged L. "
+        "Perhaps avg(sum(...)) is meant.",
+    )
+
+
+def with_few_averages(formula: Expr, is_own: Callable[[Expr], bool]) -> Expr:
+    """Move sums and shared factors out of each `avg`, so that equal averages are seen to be equal."""
+
+    def average(node: Expr) -> Expr:
+        if not is_own(node):
+            return node
+        if node.is_Add and sum(map(is_own, terms := nodes.operands(node, Add))) == 1:
+            return nodes.add(*map(average, terms))
+        if node.is_Mul and sum(map(is_own, factors := nodes.operands(node, Mul))) == 1:
+            return nodes.multiply(*map(average, factors))
+        return nodes.Avg(node)
+
+    return nodes.rewrite(formula, lambda node: average(node.args[0]) if isinstance(node, nodes.Avg) else None)

@@ -1,0 +1,97 @@
+"""The payoff of a rate against mixtures: minus the infimum of `L + B` over all of them."""
+
+from fractions import Fraction
+from typing import Self
+
+import numpy as np
+from sympy import Expr
+
+from bounds.rates import nodes
+from bounds.rates.intervals import Interval
+from bounds.rates.mixtures.form import with_few_averages
+from bounds.rates.mixtures.infimum import Infimum, InStates, Objective
+from bounds.rates.payoff import RatePayoff
+from bounds.rates.states import Setting
+from bounds.rates.sums import Own, Tallied
+from complexity.arrays import Floats, Ints
+from complexity.engine.payoff import Invariances, Sums
+
+_FEW = 4096  # states in a batch for which the infimum is found to within rounding
+_FINE, _COARSE = 5e-12, 2e-4  # tolerances, on the scale of the losses
+
+
+def _is_own(node: Expr) -> bool:
+    parts = nodes.walk(node, lambda part: isinstance(part, nodes.OverComparators))
+    return any(part == nodes.k or isinstance(part, Own | nodes.Rank) for part in parts)
+
+
+class MixturePayoff(RatePayoff):
+    _last: tuple[Sums, Infimum] | None = None
+
+    def _promise(self, tallied: Tallied) -> Expr:
+        return with_few_averages(nodes.add(nodes.Avg(tallied.cost), tallied.rate), _is_own)
+
+    def _kinds(self) -> Ints:
+        kinds = zip(super()._kinds().tolist(), self.game.prior, strict=True)
+        numbers: dict[tuple[int, Fraction], int] = {}
+        return np.array([numbers.setdefault(kind, len(numbers)) for kind in kinds])
+
+    def _with_margins(self) -> Invariances:
+        """Every comparator has weight in some mixture, so none is clipped."""
+        return self.invariances
+
+    def _prior(self) -> Floats:
+        prior = (
+            self.game.prior if nodes.KL in nodes.walk(self._formula) else [Fraction(1, self.game.comparators)]
+        )
+        return np.broadcast_to(np.array([float(weight) for weight in prior]), self.game.comparators)
+
+    def _in_states(self, formula: Expr, sums: Sums) -> InStates:
+        objective = Objective(formula, self._prior())
+        averaged = [self._evaluate(part, sums).arranged(np.transpose) for part in objective.averaged]
+        return objective.on(
+            averaged, [self._evaluate(part, sums).arranged(lambda end: end[:, 0]) for part in objective.fixed]
+        )
+
+    def with_setting(self, setting: Setting | None) -> Self:
+        payoff = super().with_setting(setting)
+        payoff._last = None
+        return payoff
+
+    def infimum(self, sums: Sums) -> Infimum:
+        if self._last is None or self._last[0] is not sums:
+            is_range = any(isinstance(setting, tuple) for setting in self._settings.values())
+            tolerance = (
+                _FINE * (2 + sums.rounds) if len(sums.rounds) <= _FEW else np.full(len(sums.rounds), _COARSE)
+            )
+            self._last = (
+                sums,
+                self._in_states(self._formula, sums).infimum(
+                    tolerance * (1e300 if is_range else self._scale)
+                ),
+            )
+        return self._last[1]
+
+    def promises(self, sums: Sums) -> Interval:
+        """[state, 1]"""
+        lower, upper, _ = self.infimum(sums)
+        return Interval(lower[:, None], upper[:, None])
+
+    def rates(self, sums: Sums) -> Interval:
+        """[state, 1]: at the mixture with the least promise."""
+        rate = nodes.add(
+            self._formula, nodes.negate(with_few_averages(nodes.Avg(self._tallied.cost), _is_own))
+        )
+        values = self._in_states(rate, sums).at(self.infimum(sums).weights)
+        return values.unless(np.isnan(self.infimum(sums).upper)).arranged(lambda end: end[:, None])
+
+    def whom(self, sums: Sums, place: int) -> tuple[str, Floats]:
+        weights = self.infimum(sums).weights[:, 0]
+        shown = f"the mixture ({', '.join(f'{weight:.3g}' for weight in weights)})"
+        return "some mixture" if np.isnan(self.infimum(sums).upper[0]) else shown, weights
+
+    def _nearby_bound(self, moved: RatePayoff, sums: Sums) -> Floats:
+        """The best mixture barely moves with the constant, so it is kept."""
+        assert isinstance(moved, MixturePayoff)
+        weights = self.infimum(sums).weights
+        return -moved._in_states(self._formula, sums).at(weights).hi
