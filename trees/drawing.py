@@ -8,12 +8,12 @@ import numpy as np
 from trees.errors import TreeError
 from trees.tree import Tree, check_depth
 
-_DEEPEST = 10
+MOST_LEVELS = 10
 
 
 def _top(tree: Tree, depth: int) -> list[list[str]]:
-    if min(check_depth(depth), tree.depth) > _DEEPEST:
-        raise TreeError(f"At most {_DEEPEST} levels can be drawn, not {depth}.")
+    if min(check_depth(depth), tree.depth) > MOST_LEVELS:
+        raise TreeError(f"At most {MOST_LEVELS} levels can be drawn, not {depth}.")
     return [list(map(_text, tree.read(nodes, rounds))) for rounds, nodes in enumerate(tree.levels(depth))]
 
 

@@ -19,6 +19,8 @@ MOST_BYTES = 2**29
 
 def save_tree(tree: Tree, path: str | os.PathLike[str]) -> None:
     """Write the tree, replacing any file there only once all of it is written."""
+    if not isinstance(tree, Tree):
+        raise TreeError("Only a tree can be saved; heap_tree makes one from a list of labels.")
     if not isinstance(tree, SampledTree | StoredTree):
         tree = stored(tree)
     record = {"format": FORMAT, "version": VERSION, "depth": tree.depth, "root": int(tree.root[0])}

@@ -96,7 +96,10 @@ def sampled_tree(
     values: int | Iterable[Any], depth: int, rng: int | np.random.Generator | None = None
 ) -> SampledTree:
     """A lazy tree whose labels are drawn from `values` uniformly and independently."""
-    key = np.random.default_rng(rng).integers(2**64, size=1, dtype=np.uint64)
+    try:
+        key = np.random.default_rng(rng).integers(2**64, size=1, dtype=np.uint64)
+    except (TypeError, ValueError):
+        raise TreeError(f"The seed must be a whole number from 0 up, not {rng!r:.40}.") from None
     return SampledTree(depth=check_depth(depth), root=key, values=listed_values(values))
 
 
@@ -107,23 +110,19 @@ def function_tree(function: Callable[[tuple[int, ...]], Any], depth: int) -> Fun
 
 def encode(labels: Iterable[Any]) -> tuple[tuple[Any, ...], Codes]:
     """The distinct labels and each one's place among them. Lists and arrays become tuples."""
+    if not isinstance(labels, Iterable):
+        raise TreeError(f"A tree is made from a list of labels, not from {labels!r:.40}.")
     places: dict[object, tuple[int, Any]] = {}
     codes = []
-    for label in map(_frozen, labels):
+    for label in map(frozen, labels):
         key = (type(label), label) if isinstance(label, Hashable) else len(places)
         codes.append(places.setdefault(key, (len(places), label))[0])
     return tuple(label for _, label in places.values()), np.array(codes, np.int64)
 
 
-def _frozen(label: Any) -> Any:
+def frozen(label: Any) -> Any:
     label = label.tolist() if isinstance(label, np.ndarray | np.generic) else label
-    return tuple(map(_frozen, label)) if isinstance(label, list) else label
-
-
-def numbered(tree: Tree) -> tuple[CodedTree, tuple[Any, ...]]:
-    """The tree with each label replaced by its place in a list, and that list."""
-    coded = tree if isinstance(tree, CodedTree) else stored(tree)
-    return replace(coded, values=tuple(range(len(coded.values)))), coded.values
+    return tuple(map(frozen, label)) if isinstance(label, list) else label
 
 
 def stored(tree: Tree) -> StoredTree:
@@ -136,8 +135,11 @@ def stored(tree: Tree) -> StoredTree:
         nodes, places = np.unique(tree.descend(*both_ways(nodes, rounds - 1)), axis=0, return_inverse=True)
         children.append(count + places.reshape(-1, 2))
         codes.append(tree.codes(nodes, rounds))
-        if (count := count + len(nodes)) > MOST_NODES:
-            raise TreeError(f"This tree has too many distinct nodes to list; the limit is {MOST_NODES:,}.")
+        count += len(nodes)
+        if (count + len(nodes) * (tree.depth - rounds - 1)) * nodes[
+            0
+        ].size > 2 * MOST_NODES:  # levels seldom shrink
+            raise TreeError(f"This lazy tree of depth {tree.depth} has too many distinct nodes to list.")
     children.append(np.zeros((len(nodes), 2), np.int64))
     return StoredTree(
         depth=tree.depth,

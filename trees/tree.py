@@ -5,7 +5,7 @@ path, is read for its labels and then moved on by an array of signs.
 """
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, Self
 
@@ -130,6 +130,8 @@ def listed_values(values: Any) -> tuple[Any, ...]:
         if values > MOST_NODES:
             raise TreeError(f"{values} labels are past the limit of {MOST_NODES:,}.")
         values = range(values)
+    if not isinstance(values, Iterable):
+        raise TreeError(f"Labels come from a list or a whole number, not from {values!r:.40}.")
     if not (listed := tuple(values.tolist() if isinstance(values, np.ndarray) else values)):
         raise TreeError("A tree needs at least one value for its labels.")
     return listed

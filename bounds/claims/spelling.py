@@ -9,6 +9,7 @@ from collections.abc import Callable, Iterable
 from fractions import Fraction
 from typing import Any
 
+from bounds.rates.entropy import EntropyClass
 from complexity import experts, limits, loss_table, supervised
 from complexity.errors import InputError, LimitError, excerpt, suggestion
 from complexity.games import classes, games
@@ -52,6 +53,8 @@ def read_class(source: classes.FunctionClass | TableSource) -> classes.FunctionC
         and not os.path.isfile(source)
     ):
         source = _Spelling(source, "class").read()
+    if isinstance(source, EntropyClass):
+        raise InputError(f"{source} is known only by its entropy, which dudley and lemma_4 take.")
     if isinstance(source, games.Game):
         raise InputError(f"{excerpt(source)} is a game, not a class such as thresholds(3).")
     if isinstance(source, str) and source in _BUILDERS:
@@ -63,6 +66,8 @@ def read_tree(source: TreeSource) -> Tree:
     """A tree, its labels in heap order as a list or as text, or the path of a saved one."""
     if isinstance(source, str) and re.fullmatch(r"\s*\[.*|[\d\s,]+", source, re.DOTALL):
         source = _Spelling(source if "[" in source else f"[{source}]", "tree").read()
+    if isinstance(source, str) and source == "sampled":
+        raise InputError("A sampled tree needs a depth here: use sampled_tree(points, depth, rng).")
     try:
         if isinstance(source, str | os.PathLike):
             return load_tree(source)

@@ -21,7 +21,7 @@ from complexity.arrays import Floats
 from complexity.engine.budget import Budget, OutOfTime
 from complexity.errors import InputError, LimitError
 from complexity.games.classes import FunctionClass
-from complexity.games.numbers import exact, index_below
+from complexity.games.numbers import exact, index_below, spell
 from complexity.games.supervised import supervised
 from complexity.measures import classical
 from complexity.measures.candidates import best_paths, block_trees
@@ -30,7 +30,6 @@ from complexity.measures.forms import TreeGame, square_game, tree_game
 from complexity.measures.paths import Paths, exact_mean_of_maxima, rounding_of_sums
 from complexity.measures.upper_bounds import MARGIN, best_upper_bound
 from trees import Tree, sequence_tree
-from trees.kinds import numbered
 from trees.tree import CodedTree
 
 _QUICK_SUMS = 2**31  # paths times functions that are listed without being asked to
@@ -102,7 +101,12 @@ class ClassComplexity:
             )
         self.sampling.check(self.n)
         samples = paths.maxima(gains, self.budget)
-        return sample_mean(samples, gains, self.n, (0, 0), self._rounding(gains), self.sampling.confidence)
+        estimate = sample_mean(
+            samples, gains, self.n, (0, 0), self._rounding(gains), self.sampling.confidence
+        )
+        return (
+            estimate if self.offset else replace(estimate, lower=max(estimate.lower, 0.0))
+        )  # as for one function
 
     def paths_of(self, tree: Tree, method: str, cost: int = 1) -> Paths:
         """Every path if that is asked for, or is quick; else a sample."""
@@ -124,22 +128,24 @@ class ClassComplexity:
 
     def on_tree(self, tree: Tree, method: str) -> Estimate:
         if isinstance(self.offset, Square):
-            return self._square_on_tree(tree, method)
+            return self._square_on_tree(tree, method, self.offset.reach)
         tree = self.cls.checked(tree)
         if self.offset is None:
             return self._mean(self.paths_of(tree, method), self.gains(list(range(self.cls.points)), []))
         on_paths = OnPaths(self._claim, self._game([]), self.budget)
         return on_paths.estimate(self.paths_of(tree, method, _FORMULA_COST), self.sampling.confidence)
 
-    def _square_on_tree(self, tree: Tree, method: str) -> Estimate:
+    def _square_on_tree(self, tree: Tree, method: str, reach: Fraction) -> Estimate:
         """A label is a point with its mean, or a point alone for a mean of 0."""
-        walked, labels = numbered(tree)
+        paths, labels = self.paths_of(tree, method).numbered()
         pairs = [
             label if isinstance(label, tuple | list) and len(label) == 2 else (label, 0) for label in labels
         ]
         points = [index_below(point, self.cls.points, "point") for point, _ in pairs]
-        gains = self.gains(points, [float(exact(mean, "A mean")) for _, mean in pairs])
-        return self._mean(self.paths_of(walked, method), gains)
+        means = [exact(mean, "A mean") for _, mean in pairs]
+        if max(map(abs, means)) > reach:
+            raise InputError(f"The tree has a mean beyond {spell(reach)}, the m of square(c, m).")
+        return self._mean(paths, self.gains(points, list(map(float, means))))
 
     def over_trees(self, method: str) -> tuple[Estimate, Callable[[], Tree], list[str]]:
         if method == "sample":

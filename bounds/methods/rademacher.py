@@ -104,6 +104,12 @@ class Sample(TreeMethod):
         super().__init__(claim, budget, form)
         self.sampling = sampling
 
+    def caveats(self, is_open: bool) -> list[str]:
+        note = (
+            "Sampled paths never stop early, so this is the complexity at n; the anytime one is no smaller."
+        )
+        return super().caveats(is_open) + [note] * self.claim.anytime
+
     def admit(self) -> None:
         self.sampling.check(self.claim.horizon)
 

@@ -140,7 +140,7 @@ def cover(
             lower=found.lower,
             upper=found.upper,
             evidence={"lower": found.lower_evidence, "upper": found.upper_evidence},
-            notes=("An exact answer was past the solver's size, or its time (--seconds).",)
+            notes=("The solver ran out of size or time (--seconds), or met a near tie at this scale.",)
             * (found.lower < found.upper),
             n=depth,
             scale=size,
@@ -159,6 +159,8 @@ def is_cover(
     norm: float | str = math.inf,
 ) -> bool:
     """Whether, for each function and each path of `tree`, one of `trees` is within the scale. Exact."""
+    if not isinstance(trees, Iterable):
+        raise InputError("is_cover takes a list of covering trees.")
     functions, (size,) = read_class(cls), read_scales([scale])
     points, covering = _points(read_tree(tree), functions), [read_tree(each) for each in trees]
     if any(2**each.depth - 1 != len(points) for each in covering):

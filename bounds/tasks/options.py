@@ -29,7 +29,7 @@ class Options(TypedDict, total=False):
 def read_budget(options: Options) -> Budget:
     for name in options.keys() - Options.__annotations__.keys():
         known = [*Options.__annotations__, "constants", "let", "anytime", "method"]
-        raise InputError(f"There is no option {name}.{suggestion(name, known)}")
+        raise InputError(f"There is no option {name}.{suggestion('rng' if name == 'seed' else name, known)}")
     default, progress = Budget(), options.get("progress")
     if progress is None or progress is True:
         progress = ProgressBar(always=progress is True)

@@ -1,5 +1,6 @@
 """The sequential Rademacher complexity of a class: `E max_f (sum_t e_t f(x_t(e)) - offset)`."""
 
+import math
 import re
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
@@ -48,8 +49,12 @@ class Complexity(ClassResult):
     @property
     def headline(self) -> str:
         name = f"The {'offset ' * bool(self.offset)}sequential Rademacher complexity"
-        if self.upper - self.lower <= 1e-6 * (1 + abs(self.value)):
-            return f"{name} is {near(self.value)}."
+        if (
+            self.evidence["lower"] == self.evidence["upper"]
+            and self.confidence == 1
+            and self.lower > -math.inf
+        ):
+            return f"{name} is {'0, up to rounding' if self.lower <= 0 <= self.upper else near(self.value)}."
         if self.on_given_tree:
             return f"{name} on this tree is about {near(self.value, 4)}."
         best = f"The best tree found has about {near(self.value, 4)}."

@@ -58,9 +58,10 @@ class Tightening(ClaimResult):
             return f"Every {name} from 0 up works: the rate is achievable even at {name} = 0."
         if self.status == Status.NONE:
             return f"No {name} works: the rate is not achievable at any value from 0 up."
-        if self.form and self.value < math.inf:
+        if self.form and self.value < math.inf and not (self.status == Status.SCANNED and self.achievable):
             proved = f" The rate is achievable at {name} = {up(self.upper)}." * (self.upper < math.inf)
-            return f"In the form {self.form}, the complexity is 0 at {name} = {near(self.value)}.{proved}"
+            where = f"from {name} = {near(self.value)}" if self.value else f"for the least {name} tried"
+            return f"In the form {self.form}, the complexity is at most 0 {where}.{proved}"
         if self.status == Status.UNDECIDED:
             return f"No {name} that was tried works, but not every value could be refuted."
         if self.status == Status.SCANNED and self.achievable:

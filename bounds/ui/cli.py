@@ -23,6 +23,9 @@ def console() -> NoReturn:
     """The entry point of a process. Loading numba and sympy makes many objects and no garbage, so
     collecting less often, and not at all on the way out, saves a fifth of a small command's time."""
     gc.set_threshold(500_000)
+    # HiGHS sometimes prints from C. Send that to standard error, and keep standard output for answers.
+    sys.stdout = os.fdopen(os.dup(1), "w", encoding=sys.stdout.encoding, errors="backslashreplace")
+    os.dup2(2, 1)
     status = main(sys.argv[1:])
     gc.freeze()
     sys.exit(status)

@@ -7,6 +7,7 @@ from typing import Any, TextIO
 from bounds.tasks.results import Result
 from complexity.errors import InputError, excerpt
 from trees import draw_tree, plot_tree, save_tree
+from trees.drawing import MOST_LEVELS
 
 
 @dataclass(frozen=True)
@@ -23,8 +24,14 @@ class Witnesses:
         """Refuse before the work, not after it."""
         if self._wanted and is_range:
             raise InputError("--draw, --plot and --save-tree are for one answer, not for a range.")
-        if self._wanted and "rate" in options and options.get("method", "minimax") == "minimax":
+        if (
+            self._wanted
+            and "rate" in options
+            and options.get("method", "minimax").strip().lower() == "minimax"
+        ):
             raise InputError("The minimax method finds no tree. Add --method rademacher or --method sample.")
+        if self.draw is not None and not 1 <= self.draw <= MOST_LEVELS:
+            raise InputError(f"--draw takes from 1 to {MOST_LEVELS} levels.")
         if self.plot and Path(self.plot).suffix.lower() not in (".png", ".pdf", ".svg"):
             raise InputError(f"--plot writes .png, .pdf or .svg, not '{excerpt(self.plot)}'.")
         for path in filter(None, (self.plot, self.save_tree)):

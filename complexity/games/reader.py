@@ -13,13 +13,14 @@ from numpy.typing import ArrayLike
 
 from complexity import limits
 from complexity.errors import InputError, LimitError, excerpt
-from complexity.games.numbers import NUMBER, Number, Table
+from complexity.games.numbers import NUMBER, Number, Table, exact
 
 TableSource = str | os.PathLike[str] | Sequence[Sequence[Number]] | ArrayLike
 
 _SEPARATORS = "\t;|, "  # a comma comes late, since it may be a decimal mark
 _MISSING = re.compile(r"|[-+]?(nan|inf|infinity)|n/?a|null|none|-+|\?|#.*[!?]|#n/a", re.IGNORECASE)
 _THOUSANDS = re.compile(r"[-+]?[1-9]\d{0,2},\d{3}")
+_AXIS = re.compile(r"[fkxyt]|points?|outcomes?|.*[\\/].*", re.IGNORECASE)
 _LABEL_HEADING = re.compile(r"|#|id|index|name|label|row|k|no\.?|expert|decision|action|function", re.I)
 
 
@@ -115,7 +116,24 @@ def _body(rows: list[_Row]) -> tuple[list[_Row], list[_Row]]:
     start = 0
     while start < len(rows) - 1 and _is_heading(rows[start].cells, rows[start + 1].cells, width):
         start += 1
+    start += _names_columns(rows[start:])
     return rows[:start], rows[start:]
+
+
+def _names_columns(rows: list[_Row]) -> bool:
+    """Whether the first of these rows is a header of numbers, such as the points' coordinates."""
+    (line, (corner, *numbers)), names = rows[0], [row.cells[0] for row in rows[1:]]
+    if not names or not (all(map(_is_label, names)) or _counts_up(names, 2)):
+        return False
+    if _LABEL_HEADING.fullmatch(corner) and corner != "k":
+        return True
+    values = [exact(_plain(cell), "A cell") for cell in numbers if _is_number(cell)]
+    if _AXIS.fullmatch(corner) and len(values) > 1 and values == sorted(set(values)):
+        raise InputError(
+            f"line {line} could be a row named '{excerpt(corner)}' or a header of points. "
+            "Empty its first cell if it is a header; if it is data, put a header of names above it."
+        )
+    return False
 
 
 def _is_heading(cells: list[str], below: list[str], width: int) -> bool:

@@ -24,7 +24,7 @@ from complexity.measures.greedy_kernels import Greedy, cover_more
 from complexity.measures.zero_covers import Plan, WorstTree, zero_cover
 from trees.enumeration import all_trees
 
-_GRID = 2**26  # whole numbers that stand for the range of the values
+_GRID, _SQUARED_GRID = 2**38, 2**26  # whole numbers that stand for the range of the values
 _MOST_BINARIES = 3000
 _PACKED_PATHS = 64
 _MOST_ENUMERATED = 3000
@@ -46,13 +46,14 @@ class Cover:
 class Lattice:
     """The class's values and the scale as whole numbers: exactly, or else with a margin for rounding."""
 
-    def __init__(self, table: Table, scale: Fraction) -> None:
+    def __init__(self, table: Table, scale: Fraction, norm: float = math.inf) -> None:
+        grid = _SQUARED_GRID if norm == 2 else _GRID
         self.origin, span = table.values[0], table.values[-1] - table.values[0]
         scale = min(scale, span)
         unit = common_unit([scale, *(value - self.origin for value in table.values)])
-        self.margin = int(span / unit > _GRID // 2)
+        self.margin = int(span / unit > grid // 2)
         self.unit = (
-            span / _GRID if self.margin else unit / 2 ** (int(_GRID / (span / unit or 1)).bit_length() - 1)
+            span / grid if self.margin else unit / 2 ** (int(grid / (span / unit or 1)).bit_length() - 1)
         )
         self.values = np.array([round((value - self.origin) / self.unit) for value in table.values])[
             table.codes
@@ -84,7 +85,7 @@ def cover_on_tree(
     if _is_like_zero(table, scale, norm, depth):
         size = exactly.shape[0]
         return Cover(size, size, "the recursion at scale 0", "the recursion at scale 0", points, exactly)
-    lattice = Lattice(table, scale)
+    lattice = Lattice(table, scale, norm)
     values = lattice.values[:, points]
     greedy = _greedy(lattice, values, norm, exactly.shape[0], budget)
     trees = exactly if greedy is None else lattice.table(greedy)
@@ -177,12 +178,12 @@ def _rational(shares: Floats, origin: Fraction, span: Fraction, denominator: int
     return Table.of(np.arange(shares.size).reshape(shares.shape), values)
 
 
-def pointwise_cover_size(table: Table, scale: Fraction) -> int:
-    """So many functions are enough to be within the scale of each at every point, and so on every tree."""
+def pointwise_cover(table: Table, scale: Fraction) -> Table:
+    """Functions of which one is within the scale of each at every point, and so on every tree."""
     lattice = Lattice(table, scale)
-    left, size = lattice.values, 0
+    left, centres = lattice.values, []
     if lattice.scale < lattice.margin:
-        return table.shape[0]
+        return table
     reach = 2 * (lattice.scale - lattice.margin)
     while len(left):
         low = high = left[0]
@@ -192,8 +193,9 @@ def pointwise_cover_size(table: Table, scale: Fraction) -> int:
             wider = np.minimum(low, left[index]), np.maximum(high, left[index])
             if (wider[1] - wider[0]).max() <= reach:
                 (low, high), taken[index] = wider, True
-        left, size = left[~taken], size + 1
-    return size
+        left = left[~taken]
+        centres.append((low + high) // 2)
+    return lattice.table(np.array(centres))
 
 
 def cover_over_trees(
@@ -207,9 +209,8 @@ def cover_over_trees(
     )
     evidence = "the recursion at scale 0"
     if not at_zero:
-        upper, evidence = min(
-            (upper, evidence), (pointwise_cover_size(table, scale), "a cover at every point")
-        )
+        everywhere = pointwise_cover(table, scale)
+        upper, evidence = min((upper, evidence), (everywhere.shape[0], "a cover at every point"))
         points = np.unique(table.codes, axis=1, return_index=True)[1]
         is_listed = depth <= 4 and all_trees(points, depth, "branches").count <= _MOST_ENUMERATED
         largest = 0
@@ -219,11 +220,16 @@ def cover_over_trees(
                     break
                 budget.report("searching trees", hardest.lower / upper)
                 cover = cover_on_tree(table, tree, scale, norm, budget, enough=hardest.lower)
-                hardest, largest = max(hardest, cover, key=lambda c: c.lower), max(largest, cover.upper)
+                hardest, largest = (
+                    max(hardest, cover, key=lambda c: (c.lower, -c.upper)),
+                    max(largest, cover.upper),
+                )
             else:
                 upper, evidence = min(
                     (upper, evidence), (largest if is_listed else upper + 1, "a cover of every tree")
                 )
+        if everywhere.shape[0] < hardest.upper:
+            hardest = replace(hardest, trees=everywhere.recoded(everywhere.codes[:, hardest.points]))
     return replace(hardest, upper=upper, upper_evidence=evidence)
 
 

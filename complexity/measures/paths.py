@@ -6,7 +6,7 @@ A *step* is `2 * label + side`, where the side is 0 for the sign -1 and 1 for +1
 import math
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
 from typing import Any, TypeVar
 
@@ -18,7 +18,7 @@ from complexity.arrays import ROUNDOFF, Floats, Ints, aligned_zeros
 from complexity.engine.budget import Budget
 from complexity.engine.simplex import padded
 from complexity.measures.walk_kernels import Keys, Tally, Walkable, total_of_maxima, walk_paths
-from trees.kinds import SampledTree, StoredTree, heap_tree, stored
+from trees.kinds import SampledTree, StoredTree, frozen, stored
 from trees.tree import CodedTree, Tree
 
 T = TypeVar("T")
@@ -68,10 +68,30 @@ class Paths:
 
     def batches(self, width: int) -> list[range]:
         """They do not depend on the number of threads, so neither does any answer."""
+        width = width if isinstance(self.tree, CodedTree) else 1  # `numbered` must meet the same paths
         size = min(max(_BATCH // max(self.tree.depth, width), 32), 2**14)
         if not isinstance(self.tree, StoredTree | SampledTree):  # each round of a batch is a call in Python
             size = max(size, min(2048, 8 * size))
         return [range(first, min(first + size, self.count)) for first in range(0, self.count, size)]
+
+    def numbered(self) -> tuple["Paths", tuple[Any, ...]]:
+        """For a tree with any labels: these paths with each label as its place in a list, and that list."""
+        if isinstance(self.tree, CodedTree):
+            return replace(
+                self, tree=replace(self.tree, values=tuple(range(len(self.tree.values))))
+            ), self.tree.values
+        met = (
+            label
+            for batch in self.batches(1)
+            for labels in _labels(self.tree, self._signs(batch))
+            for label in labels
+        )
+        places = {label: place for place, label in enumerate(dict.fromkeys(map(frozen, met)))}
+        return replace(self, tree=self.tree.map(lambda label: places[frozen(label)])), tuple(places)
+
+    def _signs(self, batch: range) -> NDArray[np.int8]:
+        rounds = np.arange(self.tree.depth, dtype=np.uint64)
+        return np.asarray(2 * (self._sides(batch).T[:, rounds // 64] >> rounds % 64 & 1).astype(np.int8) - 1)
 
     def _sides(self, batch: range) -> Keys:
         if self.seed is None:
@@ -94,9 +114,8 @@ class Paths:
         tree = self.tree
         if isinstance(tree, StoredTree | SampledTree):
             return self._walk(batch, tree.depth, None, np.arange(2 * max(tree.values) + 2))
-        rounds = np.arange(tree.depth, dtype=np.uint64)
-        sides = (self._sides(batch).T[:, rounds // 64] >> rounds % 64 & 1).astype(np.int8)
-        return np.asarray(2 * np.column_stack(_labels(tree, 2 * sides - 1)) + sides, np.int32)
+        signs = self._signs(batch)
+        return np.asarray(2 * np.column_stack(_labels(tree, signs)) + (signs > 0), np.int32)
 
     def sums(self, batch: range, table: Floats) -> Floats:
         """[path, column]: the total of `table[step]` along each path."""
@@ -139,7 +158,7 @@ def rounding_of_sums(gains: Floats, depth: int) -> float:
 def exact_mean_of_maxima(tree: Tree, gains: Floats, budget: Budget) -> float:
     """The mean of `Paths.maxima` over every path, up to `rounding_of_sums`."""
     if not isinstance(tree, StoredTree | SampledTree):
-        tree = stored(tree) if isinstance(tree, CodedTree) else heap_tree(tree.labels())
+        tree = stored(tree)
     comparators, width = gains.shape[2], padded(gains.shape[2])
     table = aligned_zeros(2 * len(gains), width)
     table[:, :comparators] = gains.reshape(-1, comparators)

@@ -8,7 +8,7 @@ import numpy as np
 
 from complexity.arrays import Floats
 from complexity.games.numbers import Table
-from complexity.measures.covers import pointwise_cover_size
+from complexity.measures.covers import pointwise_cover
 
 MARGIN = 1 + 1e-12  # for the rounding in a bound's own formula
 
@@ -39,7 +39,7 @@ def class_entropy(table: Table, unit: Fraction = Fraction(1)) -> Entropy:
     functions = len(np.unique(table.codes, axis=0))
     is_quick = functions * table.codes.size <= _MOST_WORK
     return stepped_entropy(
-        lambda scale: pointwise_cover_size(table, scale) if is_quick else functions, functions, unit
+        lambda scale: pointwise_cover(table, scale).shape[0] if is_quick else functions, functions, unit
     )
 
 

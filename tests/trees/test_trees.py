@@ -113,6 +113,11 @@ def test_deep_trees_are_lazy(tmp_path):
         tree.labels()
 
 
+def test_lazy_tree_that_is_too_large_to_save_is_refused(tmp_path):
+    with pytest.raises(TreeError, match="too many distinct nodes"):
+        save_tree(rademacher("thresholds(7)", 100, method="sample").tree, tmp_path / "tree.json")
+
+
 def test_sampled_labels_are_uniform_and_independent_of_their_parents():
     labels = np.array(sampled_tree(4, 15, rng=2).labels())
     triples = np.bincount(16 * labels[: len(labels) // 2] + 4 * labels[1::2] + labels[2::2])

@@ -38,6 +38,10 @@ def proposition_2(
     the tails are checked and the mean is worked out.
     """
     typical = _floats(B, "B")
+    sigma, s = (
+        None if real(C1, "C1") == 0 and s is not None else sigma,
+        None if real(C2, "C2") == 0 and sigma is not None else s,
+    )
     widths, rates = (
         None if given is None else _floats(given, name) for given, name in ((sigma, "sigma"), (s, "s"))
     )
@@ -85,9 +89,10 @@ def _floats(numbers: object, name: str) -> Floats:
 
 
 def corollary_6(cls: ClassSource, tree: TreeSource, **options: Unpack[Options]) -> Comparison:
-    """The mean of the largest, over g and over gamma = 1/n, 2/n, 4/n, ..., of
+    """The mean of the largest, over g and over gamma >= 1/n, of
     `sum e_t g_t - 4 sqrt(2 log n log N_2(gamma/2) (sum g_t^2 + 1)) - 24 sqrt(2) log n J`,
-    against `7 + 2 log n`. J is as in Lemma 5."""
+    against `7 + 2 log n`. J is as in Lemma 5. The lower end takes gamma = 1/n, 2/n, 4/n, ..., with the
+    covers that were found; the upper end drops the offset."""
     functions, given = read_class(cls), read_tree(tree)
     n, entropy = given.depth, entropy_on(functions, given, options)
     offsets = []
@@ -103,7 +108,10 @@ def corollary_6(cls: ClassSource, tree: TreeSource, **options: Unpack[Options]) 
         "n >= 2": n >= 2,
         "log N_2(a) <= a^-p for some p < 2, which could not be shown": bool(is_small),
     }
-    left = rademacher(functions, tree=given, offset=f"min({', '.join(offsets)})", **options)
+    found = rademacher(functions, tree=given, offset=f"min({', '.join(offsets)})", **options)
+    plain = rademacher(functions, tree=given, **options)
+    confidence = found.confidence + plain.confidence - 1
+    left = Estimate(found.value, found.lower, plain.upper, "a grid of gammas", "no offset at all", confidence)
     return compare("Corollary 6", "offset complexity", left, 7 + 2 * math.log(n), hypotheses, n=n)
 
 

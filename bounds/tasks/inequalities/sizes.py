@@ -16,7 +16,7 @@ from bounds.tasks.rademacher import Complexity, rademacher
 from complexity import limits
 from complexity.errors import InputError
 from complexity.games.classes import FunctionClass
-from complexity.games.numbers import Number, common_unit, spell, whole
+from complexity.games.numbers import Number, common_unit, power_of_two_near, spell, whole
 from complexity.games.reader import TableSource
 from complexity.measures.covers import cover_on_tree
 from complexity.measures.estimates import Estimate
@@ -83,14 +83,18 @@ def finite_class_lemma(
 
 def entropy_on(cls: FunctionClass, tree: Tree | None, options: Options) -> Entropy:
     """From greedy covers in the 2 norm on a tree that can be listed, and else from covers at every point."""
+    span = cls.table.values[-1] - cls.table.values[0]
+    unit = power_of_two_near(span) if span > 2 else Fraction(1)
     if tree is None or not _is_listable(cls, tree):
-        return class_entropy(cls.table)
-    points, budget = np.array(cls.checked(tree).labels(), np.int64), read_budget(options)
+        entropy = class_entropy(cls.table, unit)
+    else:
+        points, budget = np.array(cls.checked(tree).labels(), np.int64), read_budget(options)
 
-    def size(scale: Fraction) -> int:
-        return cover_on_tree(cls.table, points, scale, 2, budget, enough=cls.functions).upper
+        def size(scale: Fraction) -> int:
+            return cover_on_tree(cls.table, points, scale, 2, budget, enough=cls.functions).upper
 
-    return stepped_entropy(size, size(Fraction(0)))
+        entropy = stepped_entropy(size, size(Fraction(0)), unit)
+    return lambda low, high: entropy(low / float(unit), high / float(unit))
 
 
 def dudley(

@@ -1,6 +1,7 @@
 """Lemmas 3, 4 and 5 of "Adaptive Online Learning", against exact or sampled tails.
 
-Where a lemma reads a covering number, the size of a cover that was found stands for it.
+Where a lemma reads a covering number, the size of a cover that is known to exist stands for it, in the
+level and in Gamma alike. The proofs use only that there are covers of those sizes.
 """
 
 import math
@@ -19,28 +20,37 @@ from complexity.games.numbers import Number, Table
 from complexity.measures.estimates import Estimate, sample_share
 from complexity.measures.paths import Paths, in_parallel, rounding_of_sums
 from complexity.measures.upper_bounds import MARGIN, Entropy, chained, class_entropy, integrals
-from trees import Tree, TreeError
-from trees.kinds import numbered
+from trees.tree import CodedTree, Tree
 
 _LISTED = 2**26  # paths times columns
 _SIGNS = np.array([[-1.0], [1.0]])
 
 
-def _tail(tree: Tree, gains: Floats, norm: float | None, level: float, options: Options) -> Estimate:
+def _paths(tree: Tree, columns: int, options: Options) -> Paths:
+    sampling = read_sampling(options)
+    if tree.depth <= (22 if isinstance(tree, CodedTree) else 14) and 2**tree.depth * columns <= _LISTED:
+        return Paths.every(tree)
+    sampling.check(tree.depth)
+    return Paths(tree, sampling.paths, sampling.seed)
+
+
+def _norms(vectors: Floats, order: float) -> Floats:
+    """Scaled first, since a high power overflows."""
+    sizes = np.abs(vectors).max(axis=1)
+    with np.errstate(under="ignore"):
+        return np.asarray(sizes * np.linalg.norm(vectors / np.where(sizes, sizes, 1)[:, None], order, axis=1))
+
+
+def _tail(paths: Paths, gains: Floats, norm: float | None, level: float, options: Options) -> Estimate:
     """The chance that the sums of `gains[label, side]` pass a level: their largest, or their norm."""
     sampling, budget, table = read_sampling(options), read_budget(options), gains.reshape(-1, gains.shape[2])
-    if tree.depth <= 22 and 2**tree.depth * table.shape[1] <= _LISTED:
-        paths = Paths.every(tree)
-    else:
-        sampling.check(tree.depth)
-        paths = Paths(tree, sampling.paths, sampling.seed)
 
     def sizes(batch: range) -> Floats:
         sums = paths.sums(batch, table)
-        return np.asarray(sums.max(axis=1) if norm is None else np.linalg.norm(sums, norm, axis=1))
+        return np.asarray(sums.max(axis=1) if norm is None else _norms(sums, norm))
 
     values = np.concatenate(in_parallel(sizes, paths.batches(table.shape[1]), budget, "walking paths"))
-    rounding = rounding_of_sums(gains, tree.depth) * (1 if norm is None else 2 * table.shape[1])
+    rounding = rounding_of_sums(gains, paths.tree.depth) * (1 if norm is None else 2 * table.shape[1])
     surely, possibly = int((values > level + rounding).sum()), int((values >= level - rounding).sum())
     if paths.seed is not None:
         return sample_share(surely, possibly, paths.count, sampling.confidence)
@@ -58,20 +68,17 @@ def lemma_3(tree: TreeSource, tau: Number, p: Number = 2, **options: Unpack[Opti
     level, order = real(tau, "tau"), real(p, "p")
     if order < 1:
         raise InputError("The p of a norm is at least 1.")
-    try:
-        walked, labels = numbered(read_tree(tree))
-    except TreeError as error:
-        raise InputError(str(error)) from None
+    paths, labels = _paths(read_tree(tree), 4, options).numbered()
     vectors = Table.from_rows([np.atleast_1d(label) for label in labels], "the tree's labels").floats
-    n, smoothness = walked.depth, max(order - 1, 1)
+    n, smoothness = paths.tree.depth, max(order - 1, 1)
     hypotheses = {
         "p >= 2, so that the space is smooth": order >= 2,
-        "labels in the unit ball": bool(np.linalg.norm(vectors, order, axis=1).max() <= 1 + 1e-12),
+        "labels in the unit ball": bool(_norms(vectors, order).max() <= 1 + 1e-12),
         "tau > 0": level > 0,
         "n > tau/(4 D^2)": n > level / (4 * smoothness),
     }
     left, exponent = (
-        _tail(walked, _SIGNS * vectors[:, None], order, level, options),
+        _tail(paths, _SIGNS * vectors[:, None], order, level, options),
         -(level**2) / (smoothness * n),
     )
     return compare(
@@ -99,6 +106,8 @@ def lemma_4(
     Gamma is infinite for a finite class, so name an infinite class that it lies `within`.
     """
     functions, given, factor = read_class(cls), read_tree(tree), real(theta, "theta")
+    if not isinstance(within, EntropyClass | None):
+        raise InputError("within takes entropy_class(...), linear_class(d) or lipschitz_class(d).")
     values, n = functions.table.floats, given.depth
     entropy = within.entropy(n) if within else class_entropy(functions.table)
     terms = np.exp(-_at(entropy, 0.5 ** np.arange(1, 1001, dtype=np.float64)))
@@ -108,10 +117,10 @@ def lemma_4(
         within.least_complexity(n) if within else 0, mean_distance(n) * np.ptp(values, axis=0).max() / 2
     )
     hypotheses = within_unit(functions) | {
-        "a class that holds -g with each g": within is not None
+        "a class that holds -g with each g": bool(within and within.walk_dimensions)
         or rows == {tuple(row) for row in (-values).tolist()},
         "a complexity of at least 1": least >= 1 - 1e-12,
-        "N_inf(1/2) >= 4": bool(terms[0] <= 1 / 4),
+        "a cover of at least 4 trees at scale 1/2": bool(terms[0] <= 1 / 4),
         "theta > sqrt(12/n)": factor > math.sqrt(12 / n),
         "a finite Gamma, which only an infinite class has": gamma < math.inf,
     }
@@ -119,7 +128,7 @@ def lemma_4(
         n * chained(entropy, 4, 6 * max(factor, 0)),
         _SIGNS * np.vstack([values, -values]).T[:, None],
     )
-    left = _tail(functions.checked(given), gains, None, level, options)
+    left = _tail(_paths(functions.checked(given), functions.functions, options), gains, None, level, options)
     bound = 2 * gamma * math.exp(-n * factor**2 / 4) if gamma < math.inf else gamma
     return compare("Lemma 4", "tail", left, bound, hypotheses, n=n, level=level, Gamma=gamma)
 
@@ -138,7 +147,13 @@ def lemma_5(
     integral = math.sqrt(n) * float(integrals(entropy, 1 / n, top)[1][0]) if top > 1 / n else 0.0
     total = float(np.exp(-2 * _at(entropy, top * 0.5 ** np.arange(1, math.log2(2 * n * top) + 1))).sum())
     level = float(_at(entropy, np.array(top))) / weight + 12 * math.sqrt(2) * integral + 1 + excess
-    left = _tail(functions.checked(given), _SIGNS * values - 2 * weight * values**2, None, level, options)
+    left = _tail(
+        _paths(functions.checked(given), functions.functions, options),
+        _SIGNS * values - 2 * weight * values**2,
+        None,
+        level,
+        options,
+    )
     gaussian = total * math.exp(-((excess / (12 * integral)) ** 2) / 2) if integral else 0.0
     bound, hypotheses = (
         gaussian + math.exp(min(-weight * excess / 2, 700)),

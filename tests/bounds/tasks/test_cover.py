@@ -73,6 +73,14 @@ def test_over_all_trees_is_the_largest_on_any(seed):
     assert result.lower == result.upper == largest == cover(rows, tree=result.tree, scale=scale).lower
 
 
+def test_trees_are_as_many_as_the_answer_and_ties_are_exact():
+    rows = [[0.8, 0.6], [0.4, 0.5], [0.9, 0.5], [0.2, 0.2], [0.7, 0.5]]
+    result = cover(rows, 1, scale=0.2)
+    assert len(result.trees) == result.upper == 2
+    assert is_cover(rows, result.tree, result.trees, 0.2)
+    assert cover([[0], [0.123456789], [1]], tree=[0], scale=0.0617283945).upper == 2
+
+
 def test_known_covers():
     assert [result.value for result in cover("thresholds(15)", "1..6", scale=0)] == [2, 4, 8, 16, 16, 16]
     own_node = np.hstack([np.zeros((8, 7)), np.eye(8)])  # each function is 1 at its own last node

@@ -104,6 +104,22 @@ def test_lemma_3_against_the_binomial_tail():
     assert sampled.lower <= 2 * stats.binom.sf(219, 400, 0.5) <= sampled.upper <= sampled.details["pinelis"]
 
 
+def test_lemma_3_with_a_high_power_and_a_lazy_tree():
+    assert bounds.lemma_3(bounds.sequence_tree([1] * 12), 6, p=900).value == pytest.approx(
+        2 * stats.binom.sf(8, 12, 0.5)
+    )
+    lazy = bounds.lemma_3(bounds.function_tree(lambda signs: [1, 0], 40), 9, paths=2000)
+    assert lazy.lower <= 2 * stats.binom.sf(24, 40, 0.5) <= lazy.upper < 0.25
+
+
+def test_corollary_6_brackets_its_supremum_over_gamma():
+    """At gamma = 0.3 one tree covers, and the integral runs only up to scale 0.15."""
+    tree = bounds.sequence_tree([0] * 8)
+    at_best = rademacher([[0], [0.3]], tree=tree, offset="24*sqrt(2)*log(8)*sqrt(8*log(2))*(0.15 - 1/8)")
+    comparison = bounds.corollary_6([[0], [0.3]], tree)
+    assert comparison.lower <= at_best.value <= comparison.upper
+
+
 def test_lemma_4_needs_an_infinite_class():
     rows, tree = [[1, 0], [-1, 0], [0, 1], [0, -1]], sampled_tree(2, 200, 0)
     assert any("Gamma" in failed for failed in bounds.lemma_4(rows, tree, 0.3).failed)

@@ -84,6 +84,17 @@ def test_bad_input_exits_with_2_and_one_line(capsys, options, cause):
     assert cause in err
 
 
+def test_solver_chatter_stays_out_of_the_json():
+    table = "[[0.8,0.9],[0.8,1.0],[1.0,0.5],[0.5,0.6],[0.1,0.4]]"
+    command = [
+        sys.executable,
+        "-m",
+        "bounds",
+        *shlex.split(f"cover {table} -n 3 --scale 0.2 --norm 2 --seconds 3 --json"),
+    ]
+    assert json.loads(subprocess.run(command, capture_output=True, cwd=ROOT, check=True).stdout)["norm"] == 2
+
+
 def test_help_imports_neither_numba_nor_sympy():
     command = [sys.executable, "-X", "importtime", "-m", "bounds", "verify", "--help"]
     done = subprocess.run(command, capture_output=True, text=True, cwd=ROOT, check=True)

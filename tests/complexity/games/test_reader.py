@@ -38,6 +38,8 @@ def saved(tmp_path):
         ",0,1,2\n0,0,1,0.5\n1,1,0,-0.25\n2,0.4,0.4,1",
         "ID;x;y;z\n7;0;1;0,5\n8;1;0;-0,25\n11;0,4;0,4;1",
         "a,b,c,Total,note\n0,1,0.5,1.5,ok\n1,0,-0.25,.75,\n0.4,0.4,1,1.8,ok\n1.4,1.4,1.25,4.05,TOTAL",
+        ",10,20,0.5\nf1,0,1,0.5\nf2,1,0,-0.25\nf3,0.4,0.4,1",
+        ",0.1,0.2,0.7\n0,0,1,0.5\n1,1,0,-0.25\n2,0.4,0.4,1",
         ",,,\n,0,1,0.5\n,1,0,-0.25\n,0.4,0.4,1",
     ],
 )
@@ -50,6 +52,7 @@ def test_saved_forms_read_as_the_clean_table(saved, text):
     ("text", "cause"),
     [
         ("", "no numbers"),
+        ("x,10,20\nf1,1,0\nf2,1,1", "or a header of points"),
         ("A,0,1\nB,1,0\nMean,.5,.5", "data or a summary"),
         ("0,1\n1,oops\n1,1", "line 2, column 2: 'oops' is not a number"),
         ("0,x\n1,0\n1,1", "line 1, column 2"),
