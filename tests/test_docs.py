@@ -1,6 +1,7 @@
 """The examples in the README and the manual give what they show. `...` stands for any text."""
 
 import doctest
+import json
 import re
 import shlex
 from pathlib import Path
@@ -36,3 +37,17 @@ def test_python(monkeypatch, tmp_path, name):
     examples = doctest.DocTestParser().get_doctest(PAGES.get(name, bounds.__doc__), {}, name, None, 0)
     failed, attempted = doctest.DocTestRunner(optionflags=doctest.ELLIPSIS).run(examples)
     assert attempted > failed == 0
+
+
+@pytest.mark.parametrize("path", sorted(ROOT.glob("notebooks/*.ipynb")), ids=lambda path: path.name)
+def test_notebook_shows_what_its_cells_give(path):
+    def roughly(text):
+        """The first lines, where later ones may hold a random sequence, to five decimals."""
+        return re.sub(r"(\.\d{5})\d+ *", r"\1", text).splitlines()[:6]
+
+    names = {}
+    for cell in json.loads(path.read_text(encoding="utf-8"))["cells"]:
+        if cell["cell_type"] == "code":
+            exec("".join(cell["source"][:-1]), names)
+            shown = "".join(cell["outputs"][0]["data"]["text/plain"])
+            assert roughly(repr(eval(cell["source"][-1], names))) == roughly(shown)

@@ -315,7 +315,7 @@ class _Parser:
         if token.text == "sum" and subscripts:
             self.check_scope(token, "sum")
             return self.summation(token, subscripts[0])
-        name = re.sub(r"^(min|max)_k(\\in|∈)\[[KN]\]$", r"\1_k", name)
+        name = re.sub(r"^(min|max)_[ki]((\\in|∈)\[[KN]\])?$", r"\1_k", name)
         if name in FUNCTIONS:
             if (
                 name in ("sum", "min_k", "max_k", "mean_k")

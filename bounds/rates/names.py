@@ -67,6 +67,8 @@ PLAIN_SUBSCRIPTS = {
     "x": {"t"},
     "y": {"t"},
 }
+for _subscripts in PLAIN_SUBSCRIPTS.values():  # the comparator is as often called i
+    _subscripts |= {subscript.replace("k", "i") for subscript in _subscripts}
 
 
 def is_greek(name: str) -> bool:

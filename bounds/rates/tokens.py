@@ -49,8 +49,8 @@ _STAR = r"(?:\*|\\star|\\ast|⋆|∗)"
 _HORIZON = r"(?:_(?:[nT]|\{[nT]\}))?"
 _PATTERNS = {
     "skip": r"\s|\$|\\[,;:! ]|\\(?:left|right|[bB]igg?[lr]?|q?quad|displaystyle|limits)(?![A-Za-z])|~"
-    r"|\.(?=[\s$]*\Z)",
-    "Lstar": rf"L{_HORIZON}(?:[_^]\s*(?:{_STAR}|\{{\s*{_STAR}\s*\}})|_star|⋆){_HORIZON}"
+    r"|\b(?:np|numpy|math|sympy)\.(?=[a-z])|\.(?=[\s$]*\Z)",
+    "Lstar": rf"L{_HORIZON}(?:[_^]\s*(?:{_STAR}|\{{\s*{_STAR}\s*\}})|_star|⋆|_\{{?\\?min\b\}}?){_HORIZON}"
     r"|L\*(?=\s*(?:[)}\],+/^<>=]|$)|\s+[-*·])",
     "unclear": r"L\*(?=\s)",
     "Lhat": r"\\(?:wide)?hat\s*(?:L|\{L\})|L̂",

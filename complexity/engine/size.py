@@ -40,7 +40,9 @@ def build_graph(dynamics: Dynamics, budget: Budget) -> StateGraph:
     horizon = dynamics.horizon
     exploration = Exploration(dynamics)
     if horizon <= _LONGEST_MEASURED:
-        exploration.advance(min(_QUICK, budget.max_memory))
+        exploration.advance(min(_QUICK / 6, budget.max_memory))
+        if exploration.rounds > horizon / 8:  # the end may be near
+            exploration.advance(min(_QUICK, budget.max_memory))
     measured = exploration.done
     if not measured:
         admit(dynamics, horizon, budget)

@@ -71,6 +71,7 @@ def test_text_has_the_value_that_python_gives_it(text, expected):
         (r"\min_{k \in [K]} L_k + (L - 1)_+", "min_k(L) + max(L - 1, 0)"),
         (r"\sqrt{\sum_t \ell_{t,k}^2}", "sqrt(sum(loss^2))"),
         (r"\sum_t (\ell_t - \ell_{t-1})^2", "sum((loss - prev(loss))^2)"),
+        (r"\sum_t \ell_{t,i} + \max_i L_i + L_{\min} + np.sqrt(n)", "sum(loss) + max_k(L) + Lstar + sqrt(n)"),
         (r"\sum_t \ell^2_t", "sum(loss^2)"),
         ("∑_t |f(x_t) − y_t|", "sum(abs(f - y))"),
         (r"\min_k L_k + L(k)", "min_k(L) + L"),
