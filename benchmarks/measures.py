@@ -17,10 +17,8 @@ def numpy_exact(values, labels, depth, top=12):
     def descend(sums, first, levels):
         for _ in range(levels):
             steps = values[labels[first : first + len(sums)]]
-            sums, first = (
-                np.stack([sums - steps, sums + steps], axis=1).reshape(-1, sums.shape[1]),
-                2 * first + 1,
-            )
+            sums = np.stack([sums - steps, sums + steps], axis=1).reshape(-1, sums.shape[1])
+            first = 2 * first + 1
         return sums
 
     starts = descend(np.zeros((1, values.shape[1])), 0, top)
@@ -54,10 +52,8 @@ def main() -> None:
         values, tree = rng.uniform(-1, 1, (points, 256)), sampled_tree(points, 1000, 0)
         job = partial(rademacher, function_table(values.T), tree=tree, paths=100_000, progress=False)
         job()
-        (theirs, expected), (ours, result) = (
-            timed(partial(numpy_sampled, values, tree, 100_000), 3),
-            timed(job),
-        )
+        (theirs, expected) = timed(partial(numpy_sampled, values, tree, 100_000), 3)
+        (ours, result) = timed(job)
         assert result.lower <= expected <= result.upper
         name = f"100,000 paths, depth 1,000, 256 functions on {points} points"
         row(name, f"{theirs:.2f}", f"{ours:.3f}", f"{theirs / ours:.1f}")

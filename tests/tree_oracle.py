@@ -52,10 +52,8 @@ def form_value(game, rate, n, form, anytime=False):
                         yield after(change, 1, y) + after(change, -1, z)
                 else:
                     steps = y.predictions if form.startswith("lipschitz") else y.losses
-                    shown, factor = (
-                        [y] if form.endswith("same_tree") else point,
-                        1 if form == "lipschitz" else 2,
-                    )
+                    shown = [y] if form.endswith("same_tree") else point
+                    factor = 1 if form == "lipschitz" else 2
                     yield sum(max(after(steps, factor * sign, z) for z in shown) for sign in (-1, 1))
 
         return max(stop, *(total / 2 for point in game.points for total in labels(point)))

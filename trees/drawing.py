@@ -64,10 +64,8 @@ def plot_tree(tree: Tree, depth: int = 4, axes: Any = None) -> Any:
             if level:
                 parent, side = (place // 2 + 0.5) * 2 / len(labels), place % 2
                 axes.plot([parent, across], [1 - level, -level], color="0.55", linewidth=1, zorder=0)
-                middle, style = (
-                    ((parent + across) / 2, 0.5 - level),
-                    {"color": "0.3", "backgroundcolor": "white"},
-                )
+                middle = ((parent + across) / 2, 0.5 - level)
+                style = {"color": "0.3", "backgroundcolor": "white"}
                 axes.text(*middle, "−+"[side], ha="center", va="center", fontsize="small", **style)
     axes.text(0.5, 0.45 - len(levels), _more(tree, len(levels)), ha="center", va="center", color="0.3")
     axes.set(xlim=(0, 1), ylim=(0.25 - len(levels), 0.35))

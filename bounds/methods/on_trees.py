@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from bounds.claims.claim import Claim
+from bounds.claims.verdict import Bracket
 from bounds.methods.compiled import Compiled, compile_payoff
 from bounds.methods.reading import Reading
 from bounds.rates.states import Setting
@@ -45,6 +46,11 @@ class Sampling:
             )
 
 
+def swept(value: Value) -> Estimate:
+    middle = Bracket(value.lower, value.upper, rounding=value.rounding).value
+    return Estimate(middle, value.lower, value.upper, SWEPT, SWEPT)
+
+
 class AllTrees(Compiled):
     def __init__(self, claim: Claim, game: TreeGame, budget: Budget) -> None:
         super().__init__(claim, game.moves, budget)
@@ -74,10 +80,8 @@ class OnPaths:
         if self._steps.shape[:2] == (1, 1):
             rows = paths.sums(batch, self._steps[0, 0, moves].astype(float)).astype(np.int64)
         else:
-            rows, memories = (
-                np.zeros((len(batch), self._steps.shape[-1]), np.int64),
-                np.zeros(len(batch), np.int64),
-            )
+            rows = np.zeros((len(batch), self._steps.shape[-1]), np.int64)
+            memories = np.zeros(len(batch), np.int64)
             for t, taken in enumerate(moves[paths.steps(batch).T]):
                 rows += self._steps[t * tallies.timed, memories, taken]
                 memories = tallies.next_memory[memories, taken]

@@ -13,10 +13,9 @@ from bounds.claims.verdict import Bracket
 from bounds.claims.wording import near
 from bounds.methods.compiled import admit
 from bounds.methods.method import Finding, Method, TreeFinding, Witnesses
-from bounds.methods.on_trees import SWEPT, AllTrees, OnPaths, Sampling
+from bounds.methods.on_trees import AllTrees, OnPaths, Sampling, swept
 from bounds.rates import nodes
 from complexity.engine.budget import Budget
-from complexity.measures.estimates import Estimate
 from complexity.measures.forms import TreeGame, tree_game
 from trees import Tree
 
@@ -82,21 +81,15 @@ class Rademacher(TreeMethod):
 
     def verify(self) -> Finding:
         problem = self.problem()
-        value = problem.value()
-        middle = Bracket(value.lower, value.upper, rounding=value.rounding).value
-        estimate = Estimate(middle, value.lower, value.upper if self.is_exact else math.inf, SWEPT, SWEPT)
-        if self.flaw:
-            return self._finding(
-                Bracket(),
-                TreeFinding(estimate, self.form, self._tree),
-                problem.states,
-                [self.flaw + _INSTEAD],
-            )
-        notes = [f"A complexity of {near(middle)} is not below 0, and refutes nothing.{_INSTEAD}"] * (
-            value.upper > 0
+        estimate = swept(problem.value())
+        found = TreeFinding(
+            estimate if self.is_exact else estimate.capped(math.inf, "none"), self.form, self._tree
         )
-        bracket = Bracket(upper=value.upper, upper_evidence=self.evidence)
-        return self._finding(bracket, TreeFinding(estimate, self.form, self._tree), problem.states, notes)
+        if self.flaw:
+            return self._finding(Bracket(), found, problem.states, [self.flaw + _INSTEAD])
+        note = f"A complexity of {near(estimate.value)} is not below 0, and refutes nothing.{_INSTEAD}"
+        bracket = Bracket(upper=estimate.upper, upper_evidence=self.evidence)
+        return self._finding(bracket, found, problem.states, [note] if estimate.upper > 0 else [])
 
 
 class Sample(TreeMethod):

@@ -105,13 +105,11 @@ class _Parser:
         parts, first = [operand()], self.next
         while token := self.take(*joins):
             if token.kind != first.kind:
-                a, b, c, one, other = (
-                    show(parts[-2]),
-                    show(parts[-1]),
-                    show(operand()),
-                    first.text,
-                    token.text,
-                )
+                a = show(parts[-2])
+                b = show(parts[-1])
+                c = show(operand())
+                one = first.text
+                other = token.text
                 raise self.ambiguous(token, f"({a} {one} {b}) {other} {c}", f"{a} {one} ({b} {other} {c})")
             parts.append(operand())
         return joins[first.kind](*parts) if len(parts) > 1 else parts[0]
@@ -256,9 +254,8 @@ class _Parser:
                 and self.pending[-2].kind == "subscript"
                 and self.next.text in ("n", "T")
             ):
-                return self.named_value(
-                    self.pending.pop().text
-                )  # the subscript is the sum's, as in \\sum^n_t
+                # The subscript is the sum's, as in \sum^n_t.
+                return self.named_value(self.pending.pop().text)
             return self.primary()
 
     def fraction_part(self) -> Expr:

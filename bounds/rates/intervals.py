@@ -233,9 +233,8 @@ class RoughIntervals(Intervals):
                 corners = a.lo * b.lo, a.lo * b.hi, a.hi * b.lo, a.hi * b.hi
                 lo, hi = reduce(np.minimum, corners), reduce(np.maximum, corners)
             elif operation is sympy.Pow and not b.shape and b.lo == b.hi == 0.5:
-                return Interval(
-                    np.sqrt(a.lo) * (1 - _LIBRARY_ERROR), np.sqrt(a.hi) * (1 + _LIBRARY_ERROR)
-                ).unless(False)
+                lo, hi = np.sqrt(a.lo) * (1 - _LIBRARY_ERROR), np.sqrt(a.hi) * (1 + _LIBRARY_ERROR)
+                return Interval(lo, hi).unless(False)
             elif operation is sympy.Pow and not b.shape and b.lo == b.hi == -1:
                 undefined = np.where((a.lo > 0) | (a.hi < 0), 1.0, np.nan)
                 lo, hi = undefined / a.hi, undefined / a.lo

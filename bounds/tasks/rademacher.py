@@ -9,8 +9,9 @@ from typing import Any, Unpack
 
 from bounds.claims.spelling import Horizons, TreeSource, read_class
 from bounds.claims.wording import interval, json_ends, near
-from bounds.methods.class_complexity import ClassComplexity, Square
-from bounds.rates.rate import Rate, RateSource, read_rate
+from bounds.methods.class_complexity import ClassComplexity, Found
+from bounds.methods.class_offsets import FormulaOffset, SquareOffset
+from bounds.rates.rate import RateSource, read_rate
 from bounds.tasks.classes import ClassResult, trees_and_depths, trees_line
 from bounds.tasks.driver import over_ranges
 from bounds.tasks.options import Options, read_budget, read_choice, read_sampling
@@ -112,20 +113,19 @@ def rademacher(
     classical: also find the complexity on the worst sequence that is fixed in advance.
     """
     functions, budget, sampling = read_class(cls), read_budget(options), read_sampling(options)
-    how, (subtracted, spelled) = (
-        read_choice(method, ("auto", "exact", "sample"), "method"),
-        _offset(offset, constants, let),
-    )
-    if classical and (subtracted is not None or tree is not None):
+    how = read_choice(method, ("auto", "exact", "sample"), "method")
+    kind, spelled = _offset(offset, constants, let)
+    if classical and (offset is not None or tree is not None):
         raise InputError("The classical complexity is for comparison over all trees, with no offset.")
     for given, depth in trees_and_depths(functions, n, tree, sampling):
-        problem = ClassComplexity(functions, depth, subtracted, budget, sampling)
+        problem = kind(functions, depth, budget, sampling)
         with showing_progress(budget, f"n = {depth}: "):
-            estimate, witness, notes = (
-                (problem.on_tree(given, how), partial(given.subtree, ()), [])
+            found = (
+                Found(problem.on_tree(given, how), partial(given.subtree, ()))
                 if given
                 else problem.over_trees(how)
             )
+            estimate = found.estimate
             fixed, sequence = problem.on_worst_sequence(estimate.upper) if classical else (None, None)
         yield Complexity(
             cls=functions,
@@ -134,35 +134,36 @@ def rademacher(
             upper=estimate.upper,
             evidence={"lower": estimate.lower_evidence, "upper": estimate.upper_evidence},
             confidence=estimate.confidence,
-            notes=tuple(notes),
+            notes=found.notes,
             n=depth,
             offset=spelled,
             on_given_tree=given is not None,
             classical=fixed,
             sequence=sequence,
-            _tree=witness,
+            _tree=found.tree,
         )
 
 
 def _offset(
     source: RateSource | None, constants: Mapping[str, Number] | None, let: Mapping[str, str] | None
-) -> tuple[Rate | Square | None, str | None]:
+) -> tuple[Callable[..., ClassComplexity], str | None]:
+    """What computes a complexity with this offset, and the offset as it was read."""
     match = _SQUARE.match(source) if isinstance(source, str) else None
     if source is not None and not match:
         if callable(source) and not hasattr(source, "free_symbols"):
             raise InputError("An offset is a formula, not a Python function.")
         rate = read_rate(source, constants, let)
         rate.require_constants()
-        return rate, rate.restated()
+        return partial(FormulaOffset, offset=rate), rate.restated()
     if constants or let:
         raise InputError("Constants and named formulas belong to an offset that is a formula.")
     if not match:
-        return None, None
+        return ClassComplexity, None
     if match[1] is None or match[0] != source:
         raise InputError(
             "Write square(c, m): the increments are c e u - u^2, with u = f(x) - mean and |mean| <= m."
         )
-    square = Square(exact(match[1], "The c of square(c, m)"), exact(match[2], "The m of square(c, m)"))
-    if not all(0 <= number <= 1e50 for number in square):
+    weight, reach = exact(match[1], "The c of square(c, m)"), exact(match[2], "The m of square(c, m)")
+    if not (0 <= weight <= 1e50 and 0 <= reach <= 1e50):
         raise InputError("In square(c, m), both c and m must be from 0 to 1e50.")
-    return square, f"square({spell(square.weight)}, {spell(square.reach)})"
+    return partial(SquareOffset, weight=weight, reach=reach), f"square({spell(weight)}, {spell(reach)})"

@@ -116,9 +116,8 @@ def table(results: Iterable[Result]) -> Iterator[str]:
 
 def _line(cells: list[str]) -> str:
     key, value, interval, *rest = cells
-    return "  ".join(
-        [f"{key:>7}", f"{value:>16}", f"{interval:<36}", *(f"{cell:<14}" for cell in rest)]
-    ).rstrip()
+    padded = [f"{key:>7}", f"{value:>16}", f"{interval:<36}", *(f"{cell:<14}" for cell in rest)]
+    return "  ".join(padded).rstrip()
 
 
 def _listed(keys: Sequence[str]) -> str:

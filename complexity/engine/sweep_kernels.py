@@ -137,10 +137,8 @@ def _best_mixtures(step: Step, source: Floats, places: Indices, skip: int, count
             while term < step.starts[u(j + 1)]:
                 at, p = places[u(step.moves[u(term)])] + skip + i, splat(step.weights[u(term)])
                 v0, v1 = multiply_add(p, load(source, at), v0), multiply_add(p, load(source, at + 8), v1)
-                v2, v3 = (
-                    multiply_add(p, load(source, at + 16), v2),
-                    multiply_add(p, load(source, at + 24), v3),
-                )
+                v2 = multiply_add(p, load(source, at + 16), v2)
+                v3 = multiply_add(p, load(source, at + 24), v3)
                 term += 1
             b0, b1, b2, b3 = larger(b0, v0), larger(b1, v1), larger(b2, v2), larger(b3, v3)
         store(best, i, b0), store(best, i + 8, b1), store(best, i + 16, b2), store(best, i + 24, b3)

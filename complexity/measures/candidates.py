@@ -50,9 +50,8 @@ class GreedyTree(CodedTree):
 def greedy_tree(gains: Floats, labels: Codes, depth: int, sharpness: float, decay: float) -> GreedyTree:
     gains = gains[labels]
     tops = gains.max(axis=2, keepdims=True)
-    gains = (
-        gains - tops + tops.mean(axis=1, keepdims=True) - tops.mean(axis=1).max()
-    )  # at most 0, and as good
+    # Shifts that change no choice, and leave every gain at most 0.
+    gains = gains - tops + tops.mean(axis=1, keepdims=True) - tops.mean(axis=1).max()
     gains = gains / (np.ptp(gains, axis=2).max() or 1)
     start = np.zeros((1, gains.shape[2]))
     settings = {

@@ -29,18 +29,14 @@ def uncovered(
     allowed = int(scale * denominator) ** (2 if norm == 2 else 1) * (1 if norm == math.inf else depth)
     covered = np.zeros((functions, 2 ** (depth - 1)), bool)
     for tree in trees.codes:
-        function, node, spent = (
-            np.arange(functions),
-            np.zeros(functions, np.int64),
-            whole([Fraction(0)] * functions),
-        )
+        function = np.arange(functions)
+        node = np.zeros(functions, np.int64)
+        spent = whole([Fraction(0)] * functions)
         for level in range(depth):
             if level:
-                function, node, spent = (
-                    np.tile(function, 2),
-                    np.append(2 * node + 1, 2 * node + 2),
-                    np.tile(spent, 2),
-                )
+                function = np.tile(function, 2)
+                node = np.append(2 * node + 1, 2 * node + 2)
+                spent = np.tile(spent, 2)
             distance = abs(targets[function, points[node]] - tree_values[tree[node]])
             spent = distance if norm == math.inf else spent + distance ** int(norm)
             function, node, spent = (array[spent <= allowed] for array in (function, node, spent))

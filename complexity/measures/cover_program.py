@@ -72,10 +72,8 @@ def proposals(
     depth, program = nodes.bit_length(), _Program()
     paths, tangents = paths_of(depth), norm == 2
     trees, radius = program.variables(size, 1, nodes), program.variables(1)
-    distances, serves = (
-        program.variables(size, functions, nodes),
-        program.variables(size, functions, len(paths)),
-    )
+    distances = program.variables(size, functions, nodes)
+    serves = program.variables(size, functions, len(paths))
 
     def add_tangents(at: Floats | float) -> None:
         """The distance is at least `slope * (tree - value) - offset`."""

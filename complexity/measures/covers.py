@@ -136,9 +136,8 @@ def _packing(lattice: Lattice, values: Ints, norm: float) -> tuple[int, list[int
 
     def pack(path: int) -> list[int]:
         along, kept = values[:, paths[path]], []
-        left = np.argsort(
-            -np.abs(along - along.mean(axis=0)).sum(axis=1), kind="stable"
-        )  # from the outside in
+        # From the outside in.
+        left = np.argsort(-np.abs(along - along.mean(axis=0)).sum(axis=1), kind="stable")
         while len(left):
             kept.append(int(left[0]))
             gaps = np.abs(along[left] - along[left[0]])
@@ -220,10 +219,8 @@ def cover_over_trees(
                     break
                 budget.report("searching trees", hardest.lower / upper)
                 cover = cover_on_tree(table, tree, scale, norm, budget, enough=hardest.lower)
-                hardest, largest = (
-                    max(hardest, cover, key=lambda c: (c.lower, -c.upper)),
-                    max(largest, cover.upper),
-                )
+                hardest = max(hardest, cover, key=lambda c: (c.lower, -c.upper))
+                largest = max(largest, cover.upper)
             else:
                 upper, evidence = min(
                     (upper, evidence), (largest if is_listed else upper + 1, "a cover of every tree")

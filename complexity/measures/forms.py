@@ -15,7 +15,6 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
 from functools import cached_property
-from typing import Any
 
 import numpy as np
 
@@ -56,7 +55,7 @@ def tree_game(game: FiniteGame, form: str, reads_history: bool) -> TreeGame:
     point, y, z, side = np.indices(shape).reshape(4, -1)
     y, z = point * width + y, point * width + z
     if form == "pair":
-        letters, costs = y, _combined(game.losses, y, z, lambda real, ghost: real - ghost)
+        letters, costs = y, _differences(game.losses, y, z)
         x, first, second = np.indices(shape[:3]).reshape(3, -1)
         x, first, second = (part[first <= second] for part in (x, first, second))
         ends = [np.ravel_multi_index((x, *pair, 0), shape) for pair in ((second, first), (first, second))]
@@ -105,17 +104,14 @@ def square_game(game: FiniteGame, weight: Fraction, means: Sequence[Fraction]) -
     return TreeGame(moves, np.arange(len(point)).reshape(-1, 2), np.column_stack([point, mean])[::2])
 
 
-def _combined(
-    table: Table, one: Ints, other: Ints, combine: Callable[[Fraction, Fraction], Fraction]
-) -> Table:
-    pairs, codes = np.unique(table.codes[one] * len(table.values) + table.codes[other], return_inverse=True)
-    values = [
-        combine(*(table.values[code] for code in divmod(pair, len(table.values)))) for pair in pairs.tolist()
-    ]
-    return Table.of(codes.reshape(len(one), -1), values)
+def _differences(table: Table, rows: Ints, less: Ints) -> Table:
+    count = len(table.values)
+    pairs, codes = np.unique(table.codes[rows] * count + table.codes[less], return_inverse=True)
+    values = [table.values[pair // count] - table.values[pair % count] for pair in pairs.tolist()]
+    return Table.of(codes.reshape(len(rows), -1), values)
 
 
-def _moves(game: FiniteGame, letters: Ints, costs: Table, swap: Any) -> Moves:
+def _moves(game: FiniteGame, letters: Ints, costs: Table, swap: Callable[[int, int], Ints | None]) -> Moves:
     return Moves(game, letters, costs, power_of_two_near(costs.values[-1] - costs.values[0]), swap)
 
 

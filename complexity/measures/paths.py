@@ -24,6 +24,8 @@ from trees.tree import CodedTree, Tree
 T = TypeVar("T")
 Steps = NDArray[np.int32]
 
+SIGNS = np.array([[-1.0], [1.0]])  # [side, 1]
+
 _BATCH = 2**21  # steps, or sums, in one batch of paths
 _ABREAST = 32
 _SUBTREE = 2**24  # sums in one call of the exact kernel

@@ -36,10 +36,8 @@ def sauer_shelah(cls: ClassSource, n: int, scale: Number = 0, **options: Unpack[
     values = functions.table.values
     step = common_unit(value - values[0] for value in values)
     if on_grid := size in (0, step / 2):
-        fat, steps = (
-            dimension(functions, scale=step + 2 * size, **options).upper,
-            (values[-1] - values[0]) // step,
-        )
+        fat = dimension(functions, scale=step + 2 * size, **options).upper
+        steps = (values[-1] - values[0]) // step
         bound = float(min(sum(math.comb(n, i) * steps**i for i in range(fat + 1)), 10**308))
     else:
         fat = dimension(functions, scale=size, **options).upper

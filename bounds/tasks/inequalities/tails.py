@@ -18,12 +18,11 @@ from complexity.arrays import Floats
 from complexity.errors import InputError
 from complexity.games.numbers import Number, Table
 from complexity.measures.estimates import Estimate, sample_share
-from complexity.measures.paths import Paths, in_parallel, rounding_of_sums
+from complexity.measures.paths import SIGNS, Paths, in_parallel, rounding_of_sums
 from complexity.measures.upper_bounds import MARGIN, Entropy, chained, class_entropy, integrals
 from trees.tree import CodedTree, Tree
 
 _LISTED = 2**26  # paths times columns
-_SIGNS = np.array([[-1.0], [1.0]])
 
 
 def _paths(tree: Tree, columns: int, options: Options) -> Paths:
@@ -77,10 +76,8 @@ def lemma_3(tree: TreeSource, tau: Number, p: Number = 2, **options: Unpack[Opti
         "tau > 0": level > 0,
         "n > tau/(4 D^2)": n > level / (4 * smoothness),
     }
-    left, exponent = (
-        _tail(paths, _SIGNS * vectors[:, None], order, level, options),
-        -(level**2) / (smoothness * n),
-    )
+    left = _tail(paths, SIGNS * vectors[:, None], order, level, options)
+    exponent = -(level**2) / (smoothness * n)
     return compare(
         "Lemma 3",
         "tail",
@@ -124,10 +121,8 @@ def lemma_4(
         "theta > sqrt(12/n)": factor > math.sqrt(12 / n),
         "a finite Gamma, which only an infinite class has": gamma < math.inf,
     }
-    level, gains = (
-        n * chained(entropy, 4, 6 * max(factor, 0)),
-        _SIGNS * np.vstack([values, -values]).T[:, None],
-    )
+    level = n * chained(entropy, 4, 6 * max(factor, 0))
+    gains = SIGNS * np.vstack([values, -values]).T[:, None]
     left = _tail(_paths(functions.checked(given), functions.functions, options), gains, None, level, options)
     bound = 2 * gamma * math.exp(-n * factor**2 / 4) if gamma < math.inf else gamma
     return compare("Lemma 4", "tail", left, bound, hypotheses, n=n, level=level, Gamma=gamma)
@@ -149,16 +144,14 @@ def lemma_5(
     level = float(_at(entropy, np.array(top))) / weight + 12 * math.sqrt(2) * integral + 1 + excess
     left = _tail(
         _paths(functions.checked(given), functions.functions, options),
-        _SIGNS * values - 2 * weight * values**2,
+        SIGNS * values - 2 * weight * values**2,
         None,
         level,
         options,
     )
     gaussian = total * math.exp(-((excess / (12 * integral)) ** 2) / 2) if integral else 0.0
-    bound, hypotheses = (
-        gaussian + math.exp(min(-weight * excess / 2, 700)),
-        {"gamma >= 1/n": top >= 1 / n, "tau > 0": excess > 0},
-    )
+    bound = gaussian + math.exp(min(-weight * excess / 2, 700))
+    hypotheses = {"gamma >= 1/n": top >= 1 / n, "tau > 0": excess > 0}
     return compare(
         "Lemma 5", "tail", left, bound, hypotheses, n=n, level=level, sigma=12 * integral, Gamma=total
     )

@@ -75,11 +75,9 @@ def test_linear_divergence_is_a_soft_minimum(eta):
 
 def test_two_averages_and_four_comparators():
     """With one outcome, the value is the least loss less the infimum, which is convex here."""
-    losses, costs, prior = (
-        np.array([0.9, 0.1, 0.5, 0.3]),
-        np.array([0, 3, 1, 2]),
-        np.array([0.4, 0.1, 0.2, 0.3]),
-    )
+    losses = np.array([0.9, 0.1, 0.5, 0.3])
+    costs = np.array([0, 3, 1, 2])
+    prior = np.array([0.4, 0.1, 0.2, 0.3])
     game = f"loss_table({losses[:, None].tolist()}, prior={prior.tolist()})"
     result = verify(f"KL + avg({costs.tolist()}[k])^2/4", game, 2)
 

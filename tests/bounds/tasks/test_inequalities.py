@@ -48,10 +48,8 @@ def test_inequalities_hold_on_random_classes(seed):
 def test_complexity_lies_between_its_dimension_and_the_minimax_regret(seed):
     rng = random.Random(seed)
     rows, n = tree_oracle.random_class(rng, 5, 3), rng.randint(1, 6)
-    complexity, regret = (
-        rademacher(rows, n),
-        verify("0", f"supervised({tree_oracle.spelled(rows)}, labels=[-1, 0, 1])", n),
-    )
+    complexity = rademacher(rows, n)
+    regret = verify("0", f"supervised({tree_oracle.spelled(rows)}, labels=[-1, 0, 1])", n)
     for scale in 0.5, 1, 2:
         assert scale * math.sqrt(n * min(dimension(rows, scale=scale).value, n) / 32) <= complexity.upper
     assert complexity.lower <= regret.upper <= 2 * complexity.upper

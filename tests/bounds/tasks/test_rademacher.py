@@ -187,10 +187,8 @@ def test_classical_complexity_past_the_listing():
 def test_forms_follow_their_recursions_and_sound_ones_bound_the_value(seed):
     problem = oracle.random_problem(60_000 + seed, 30)
     n = min(problem.n, 3 if len(problem.game.rounds) < 4 else 2 if len(problem.game.rounds) < 7 else 1)
-    arguments, value = (
-        (problem.text, problem.game.spelling, n),
-        oracle.offset_value(problem.game, problem.rate, n, problem.anytime),
-    )
+    arguments = (problem.text, problem.game.spelling, n)
+    value = oracle.offset_value(problem.game, problem.rate, n, problem.anytime)
     for form in FORMS if problem.game.rounds[0].predictions else ["pair", "split", "same_tree"]:
         result = verify(*arguments, anytime=problem.anytime, method="rademacher", form=form)
         expected = tree_oracle.form_value(problem.game, problem.rate, n, form, problem.anytime)

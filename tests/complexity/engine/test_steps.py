@@ -35,11 +35,9 @@ def test_best_vertex_is_the_value(seed):
 def test_simplex_finds_the_value_even_when_bases_share_slots(seed, slots):
     losses, gains, expected = games(seed, 25)
     step = matrix_game(losses, np.zeros(losses.shape[1]))
-    simplex, best, hints = (
-        new_simplex(step.tilts, slots),
-        np.zeros((1, len(gains))),
-        np.zeros(len(gains), np.uint16),
-    )
+    simplex = new_simplex(step.tilts, slots)
+    best = np.zeros((1, len(gains)))
+    hints = np.zeros(len(gains), np.uint16)
     for _ in range(2):  # the second time from the hints
         stacked = new_gains(simplex, 1, len(gains))
         stacked[0, :, : losses.shape[1]] = gains + losses[0]
