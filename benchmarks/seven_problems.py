@@ -1,13 +1,11 @@
 """Times `verify` beside a C program written for the experts game, and beside QuantEcon.
 
-Needs a C compiler and the `bench` extra. QuantEcon takes minutes at the full horizons, so it and
-`verify` are also compared at shorter ones; `--full` compares them at the full ones.
+Needs a C compiler and the `bench` extra. QuantEcon takes a few minutes.
 """
 
 import json
 import statistics
 import subprocess
-import sys
 import tempfile
 from functools import partial
 from pathlib import Path
@@ -17,14 +15,14 @@ from quantecon_loop import offset_value
 
 from bounds import experts, verify
 
-PROBLEMS = [  # rate, experts, horizon, shorter horizon
-    ("0", 2, 30_000, 6000),
-    ("0", 3, 1000, 400),
-    ("0", 4, 200, 120),
-    ("0", 5, 80, 56),
-    ("sqrt(L) + 1", 2, 1000, 400),
-    ("sqrt(L) + 1", 3, 200, 90),
-    ("sqrt(L) + 1", 4, 70, 44),
+PROBLEMS = [  # rate, experts, horizon
+    ("0", 2, 30_000),
+    ("0", 3, 1000),
+    ("0", 4, 200),
+    ("0", 5, 80),
+    ("sqrt(L) + 1", 2, 1000),
+    ("sqrt(L) + 1", 3, 200),
+    ("sqrt(L) + 1", 4, 70),
 ]
 
 
@@ -42,24 +40,19 @@ def main() -> None:
     verify("0", experts(5), 4)
     offset_value(2, 2, False)
     offset_value(2, 2, True)
-    header("rate", "K", "n", "C (s)", "verify (s)", "speed-up", "interval width")
+    header("rate", "K", "n", "verify (s)", "interval width", "C (s)", "speed-up", "QuantEcon (s)", "speed-up")
     ratios = []
-    for rate, size, n, _ in PROBLEMS:
-        theirs, value = run_c(rate, size, n)
+    for rate, size, n in PROBLEMS:
+        in_c, c_value = run_c(rate, size, n)
         ours, result = timed(partial(verify, rate, experts(size), n, progress=False))
-        assert result.lower - 1e-9 <= value <= result.upper + 1e-9
-        ratios.append(theirs / ours)
-        width = result.upper - result.lower
-        row(rate, size, n, f"{theirs:.2f}", f"{ours:.3f}", f"{ratios[-1]:.1f}", f"{width:.0e}")
-    print(f"\nGeometric mean: {statistics.geometric_mean(ratios):.1f}")
-
-    header("rate", "K", "n", "QuantEcon (s)", "verify (s)", "speed-up", "QuantEcon's error")
-    for rate, size, full, shorter in PROBLEMS:
-        n = full if "--full" in sys.argv else shorter
-        theirs, value = timed(partial(offset_value, size, n, rate != "0"), repeats=1)
-        ours, result = timed(partial(verify, rate, experts(size), n, progress=False))
-        error = abs(value - result.value)
-        row(rate, size, n, f"{theirs:.2f}", f"{ours:.3f}", f"{theirs / ours:.0f}", f"{error:.0e}")
+        in_numba, numba_value = timed(partial(offset_value, size, n, rate != "0"), repeats=1)
+        assert result.lower - 1e-9 <= c_value <= result.upper + 1e-9
+        assert abs(numba_value - result.value) < 1e-3
+        ratios.append((in_c / ours, in_numba / ours))
+        cells = f"{in_c:.2f}", f"{in_c / ours:.1f}", f"{in_numba:.1f}", f"{in_numba / ours:.0f}"
+        row(rate, size, n, f"{ours:.3f}", f"{result.upper - result.lower:.0e}", *cells)
+    means = (f"{statistics.geometric_mean(column):.1f}" for column in zip(*ratios, strict=True))
+    row("geometric mean", "", "", "", "", "", next(means), "", next(means))
 
 
 if __name__ == "__main__":
