@@ -16,6 +16,7 @@ from complexity.arrays import Floats
 from complexity.engine.budget import Budget
 from complexity.errors import LimitError
 from complexity.games.classes import FunctionClass
+from complexity.games.games import Game
 from complexity.games.supervised import supervised
 from complexity.measures import classical
 from complexity.measures.candidates import best_paths, block_trees
@@ -108,9 +109,13 @@ class ClassComplexity:
     def _pilot_mean(self, gains: Floats, paths: Paths) -> float:
         return float(paths.maxima(gains, self.budget).mean())
 
+    @cached_property
+    def _setting(self) -> Game:
+        return supervised(self.cls, labels=[0])
+
     @property
     def _claim(self) -> Claim:
-        return Claim(Rate("0"), supervised(self.cls, labels=[0]), self.n)
+        return Claim(Rate("0"), self._setting, self.n)
 
     def _game(self) -> tuple[TreeGame, Sequence[Any]]:
         """The game on trees, and what its labels are to a user."""

@@ -39,7 +39,7 @@ class Reading:
             known[HISTORY] = Interval.between(-math.inf, math.inf)
         if self._constant is not None and setting is not None:
             known[self._constant] = setting_range(setting)
-        return Ranges(claim.game.finite, known, is_defined)
+        return Ranges(claim.game.extremes, known, is_defined)
 
     def is_concave(self, setting: Setting = ABOVE_ZERO) -> bool:
         """Whether the rate is concave in each loss.
@@ -114,7 +114,9 @@ class Reading:
         rounds = {self.claim.horizon, 1} if self.claim.anytime else {self.claim.horizon}
         pairs = set(
             zip(
-                self.claim.game.finite.worst_regrets, self.least_rates(setting, checked).tolist(), strict=True
+                self.claim.game.extremes.worst_regrets,
+                self.least_rates(setting, checked).tolist(),
+                strict=True,
             )
         )
         upper = max(less(regret * count, least) for regret, least in pairs for count in rounds)

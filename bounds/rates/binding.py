@@ -5,6 +5,8 @@ and, inside `Total`, `t` and the *readings* of a move, which are `loss`, `f`, `x
 `Earlier`.
 """
 
+from fractions import Fraction
+
 from sympy import Expr, S
 
 from bounds.rates import nodes
@@ -35,7 +37,7 @@ def bind(formula: Expr, game: Game, horizon: int | None) -> Expr:
     """`horizon` is None if n is to stay a variable."""
     _check(formula, game, in_sum=False)
     if is_mixture_rate(formula):
-        if nodes.KL in nodes.walk(formula) and min(game.prior) < 1e-200:
+        if nodes.KL in nodes.walk(formula) and min(game.given_prior or [1]) < 1e-200:
             raise InputError("KL needs a prior that is above 0 for every comparator.")
         formula = averaged(formula)
     return fold(_Binder(game, horizon).bind(formula))
@@ -72,7 +74,7 @@ def _check(node: Expr, game: Game, in_sum: bool, as_condition: bool = False) -> 
 class _Binder:
     def __init__(self, game: Game, horizon: int | None) -> None:
         self.game = game
-        weights = [nodes.number(weight) for weight in game.given_prior or game.prior[:1]]
+        weights = [nodes.number(weight) for weight in game.given_prior or [Fraction(1, game.comparators)]]
         self.meanings = {
             nodes.K: nodes.number(game.comparators),
             nodes.L: LOSS,
@@ -111,7 +113,7 @@ class _Binder:
         if not index.is_Integer or not 0 <= index < comparators:
             raise InputError(f"{excerpt(show(node))}: comparators are numbered from 0 to {comparators - 1}.")
         if variable == nodes.prior:
-            return nodes.number(self.game.prior[index])
+            return nodes.substitute(self.meanings[nodes.prior], {nodes.k: index})
         return nodes.Total(nodes.Of(nodes.loss, index)) if variable == nodes.L else nodes.Of(variable, index)
 
 

@@ -3,7 +3,6 @@
 import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from fractions import Fraction
 
 import numpy as np
 import sympy
@@ -234,8 +233,3 @@ def fold(node: Expr) -> Expr:
         value = exact_value(node)
         return value if value.is_Rational else node
     return node
-
-
-def as_fractions(table: Coded) -> list[Fraction] | None:
-    """The table's values, if all are rational."""
-    return [nodes.fraction(v) for v in table.values] if all(v.is_Rational for v in table.values) else None

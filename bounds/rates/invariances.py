@@ -23,6 +23,11 @@ def _is_across(node: Expr) -> bool:
 
 def comparator_kinds(formula: Expr, comparators: int) -> Ints:
     """Comparators are of one kind if the formula, and each that runs over them, reads alike at both."""
+    lists = (
+        node.args[1:] for node in nodes.walk(formula) if node.func is nodes.Pick and node.args[0] == nodes.k
+    )
+    if comparators > 8 and any(len(set(items)) == comparators for items in lists):
+        return np.arange(comparators)  # which is always safe, and saves reading the formula at each
     bodies = [formula, *(node.args[0] for node in nodes.walk(formula) if _is_across(node))]
     bodies = [body for body in bodies if nodes.k in nodes.walk(body, _is_across)]
 

@@ -18,7 +18,7 @@ from sympy import Add, Expr, Mul, S, Symbol
 
 from bounds.rates import nodes
 from bounds.rates.binding import LOSS, in_round, is_reading
-from bounds.rates.exact import Coded, Exact, as_fractions, fold
+from bounds.rates.exact import Coded, Exact, fold
 from complexity import limits
 from complexity.arrays import Ints, label_rows
 from complexity.engine.payoff import Tallies
@@ -71,8 +71,10 @@ def tally(formula: Expr, moves: Moves, horizon: int, anytime: bool) -> Tallied:
     cost = finder.on_lattice(_COST, always_own=True)
     has_loss_tally = cost is not None
     cost = finder.total(_COST) if cost is None else cost
-    if np.array_equal(moves.costs.codes, moves.game.losses.codes[moves.letters]):
-        finder.replace(LOSS)  # which adds no state, and lets a message name the losses
+    if moves.costs.codes is moves.game.losses.codes:  # then L is known, and a message can name it
+        finder.totals[LOSS] = fold(
+            nodes.add(cost, nodes.multiply(nodes.number(moves.game.least_loss), finder.rounds))
+        )
     rate = finder.replace(formula)
     own, shared = ([symbol for symbol, _ in finder.tables[kind]] for kind in (Own, Shared))
     return Tallied(fold(rate), fold(cost), finder.totals, own, shared, finder.tallies(), has_loss_tally)
@@ -96,9 +98,7 @@ class _Finder:
         self.totals: dict[Expr, Expr] = {}
         costs = Coded.of(moves.costs).arranged(lambda codes: codes[None, None])
         readings = {node: self._reading(node) for node in nodes.outermost(formula, is_reading)}
-        self.exact = Exact(
-            game.comparators, {_COST: costs, nodes.loss: self._reading(nodes.loss), **readings}
-        )
+        self.exact = Exact(game.comparators, {_COST: costs, **readings})
         if self.timed:
             times = self.exact.integers(np.arange(1, horizon + 1).reshape(-1, 1, 1, 1))
             self.exact = Exact(game.comparators, {nodes.t: times, **self.exact.given})
@@ -174,12 +174,14 @@ class _Finder:
 
     def on_lattice(self, term: Expr, always_own: bool = False) -> Expr | None:
         table = self._table(term)
-        if (values := as_fractions(table)) is None:
-            return None
-        least, most = min(values), max(values)
-        unit = common_unit(value - least for value in values)
-        if (most - least) / unit * self.horizon > _LARGEST_TALLY:
-            return None
+        for some in table.values[:8], table.values:  # a few arbitrary floats already rule out a lattice
+            if not all(value.is_Rational for value in some):
+                return None
+            values = list(map(nodes.fraction, some))
+            least, most = min(values), max(values)
+            unit = common_unit(value - least for value in values)
+            if (most - least) / unit * self.horizon > _LARGEST_TALLY:
+                return None
         steps = np.array([int((value - least) / unit) for value in values])[table.codes]
         if self._known(steps) is None and (mirror := self._known(steps.max() - steps)) is not None:
             return self._affine(most, -unit, mirror)

@@ -30,7 +30,7 @@ def crossings(
     start: float = 0.0,
 ) -> Crossings:
     """`fails_from` tries to show that every value from one on fails."""
-    scale, grows, undefined = float(method.claim.game.finite.scale), method.reading.grows_with_constant, []
+    scale, grows, undefined = float(method.claim.game.extremes.scale), method.reading.grows_with_constant, []
 
     def guarded(constant: float) -> Trial:
         try:

@@ -1,6 +1,5 @@
 """Finite classes of functions on finitely many points."""
 
-import os
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
@@ -22,7 +21,7 @@ from complexity.games.numbers import (
     spell_all,
     whole,
 )
-from complexity.games.reader import TableSource, read_table
+from complexity.games.reader import TableSource, path_of, read_table
 from trees import Tree
 
 
@@ -117,15 +116,7 @@ def function_table(
         raise InputError("Python functions need their points: function_table(functions, points=[...]).")
     table = read_table(source, "the function table")
     check_sizes(table.values)
-    return FunctionClass(
-        table,
-        f"function_table({spell_source(source, table)})" if isinstance(source, str | os.PathLike) else None,
-    )
-
-
-def spell_source(source: TableSource, table: Table) -> str:
-    """A table as the argument that gives it."""
-    return repr(os.fspath(source)) if isinstance(source, str | os.PathLike) else str(table)
+    return FunctionClass(table, (path := path_of(source)) and f"function_table({path!r})")
 
 
 def _indicators(members: Mask, spelling: str) -> FunctionClass:

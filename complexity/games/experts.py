@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from complexity import limits
+from complexity.arrays import Floats
 from complexity.errors import InputError, LimitError, excerpt
 from complexity.games.finite import FiniteGame
 from complexity.games.games import Game, Outcome, read_prior
@@ -48,6 +49,25 @@ class Experts(Game):
         losses = Table(digits, tuple(Fraction(level, levels - 1) for level in range(levels)))
         return FiniteGame(losses.recoded(digits.T), losses)
 
+    @cached_property
+    def extremes(self) -> FiniteGame:
+        return self.on_grid(None).finite
+
+    def losses(self, outcome: Outcome, decision: Floats | float) -> tuple[float, Floats]:
+        losses = self._read(outcome)[0]
+        return float(np.dot(decision, losses)), losses
+
+    def _read(self, outcome: Outcome) -> tuple[Floats, Floats]:
+        """The losses, and the same in steps of the grid."""
+        losses = np.array([float(loss) for loss in exact_list(outcome, "an outcome")])
+        if len(losses) != self.comparators or losses.min() < 0 or losses.max() > 1:
+            raise InputError(f"An outcome is {self.comparators} losses in [0,1], not {excerpt(outcome)}.")
+        steps = losses * ((self.levels or 2) - 1)
+        steps = np.where(np.isclose(steps, steps.round(), rtol=1e-15, atol=0), steps.round(), steps)
+        if self.levels and (steps % 1).any():
+            raise InputError(f"The losses {excerpt(outcome)} are not on the grid of {self!r}.")
+        return losses, steps
+
     @property
     def _places(self) -> Any:
         return (self.levels or 2) ** np.arange(self.comparators)
@@ -65,14 +85,7 @@ class Experts(Game):
 
     def moves_of(self, outcome: Outcome) -> list[tuple[int, float]]:
         """Round each loss to the grid at random, independently of the others."""
-        losses = np.array([float(loss) for loss in exact_list(outcome, "an outcome")])
-        if len(losses) != self.comparators or losses.min() < 0 or losses.max() > 1:
-            raise InputError(f"An outcome is {self.comparators} losses in [0,1], not {excerpt(outcome)}.")
-        steps = losses * ((self.levels or 2) - 1)
-        steps = np.where(np.isclose(steps, steps.round(), rtol=1e-15, atol=0), steps.round(), steps)
-        below, excess = np.divmod(steps, 1)
-        if self.levels and excess.any():
-            raise InputError(f"The losses {excerpt(outcome)} are not on the grid of {self!r}.")
+        below, excess = np.divmod(self._read(outcome)[1], 1)
         moves = [(int(below @ self._places), 1.0)]
         for place, up in zip(self._places[excess > 0].tolist(), excess[excess > 0].tolist(), strict=True):
             moves = [part for move, p in moves for part in ((move, p * (1 - up)), (move + place, p * up))]

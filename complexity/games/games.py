@@ -43,6 +43,11 @@ class Game(ABC):
         """The game's tables. For losses in an interval, those of its corners."""
 
     @property
+    def extremes(self) -> FiniteGame:
+        """A finite game with the same largest and least of everything."""
+        return self.finite
+
+    @property
     @abstractmethod
     def summary(self) -> str:
         """The game in words."""

@@ -23,13 +23,14 @@ NUMBER = re.compile(r"[-+]?(?:\d+/\d+|(?:\d+(?:\.\d*)?|\.\d+)(?:[eE](?P<power>[-
 
 def exact(number: object, what: str) -> Fraction:
     """The number that the user meant: the float 0.1 is 1/10, and the float 1/3 is one third."""
+    if type(number) is float and math.isfinite(number):  # the usual case, without the slow tests of type
+        return _of_float(number)
     if isinstance(number, Rational):
         return Fraction(int(number.numerator), int(number.denominator))
     if isinstance(number, np.bool_):
         return Fraction(int(number))
     if isinstance(number, Real) and math.isfinite(number):
-        simple = Fraction(float(number)).limit_denominator(10_000)
-        return simple if float(simple) == number else Fraction(repr(float(number)))
+        return _of_float(float(number))
     text = str(number).strip()
     match = NUMBER.fullmatch(text) if isinstance(number, str | Decimal) else None
     if not match:
@@ -43,6 +44,19 @@ def exact(number: object, what: str) -> Fraction:
         return Fraction(text)
     except ZeroDivisionError:
         raise InputError(f"{what} divides by zero: {excerpt(text)}") from None
+
+
+def _of_float(number: float) -> Fraction:
+    """A convergent with a small denominator that rounds to the float, or else the decimal that it prints."""
+    rest, older, denominator = number % 1, 0, 1
+    while denominator <= 10_000 and abs(number) < 1e11:
+        if round(number * denominator) / denominator == number:
+            return Fraction(round(number * denominator), denominator)
+        if rest < 1e-5:
+            break
+        quotient, rest = divmod(1 / rest, 1)
+        older, denominator = denominator, int(quotient) * denominator + older
+    return Fraction(Decimal(repr(number)))
 
 
 def whole(number: object, what: str, least: int = 1) -> int:
@@ -102,9 +116,13 @@ class Table:
     @classmethod
     def of(cls, codes: Ints, values: Sequence[Fraction]) -> "Table":
         """The table `values[codes]`, where `values` may repeat and come in any order."""
-        distinct = sorted(set(values))
-        position = {value: code for code, value in enumerate(distinct)}
-        return cls(np.array([position[value] for value in values])[codes], tuple(distinct))
+        ratios = [value.as_integer_ratio() for value in values]  # which hash and sort much faster
+        by_ratio = dict(zip(ratios, values, strict=True))
+        distinct = sorted(by_ratio, key=lambda ratio: (_rough(*ratio), by_ratio[ratio]))
+        position = {ratio: code for code, ratio in enumerate(distinct)}
+        return cls(
+            np.array([position[ratio] for ratio in ratios])[codes], tuple(map(by_ratio.__getitem__, distinct))
+        )
 
     @classmethod
     def from_rows(cls, rows: object, what: str) -> "Table":
@@ -152,7 +170,15 @@ class Table:
         return Table(codes, self.values)
 
     def __str__(self) -> str:
-        return f"[{', '.join(spell_all(self.values[code] for code in row) for row in self.codes)}]"
+        spelled = np.array(list(map(spell, self.values)), object)
+        return "[" + ", ".join(f"[{', '.join(row)}]" for row in spelled[self.codes]) + "]"
+
+
+def _rough(numerator: int, denominator: int) -> float:
+    """A float that never falls as the fraction rises."""
+    if abs(numerator) > denominator << 1000:
+        return math.inf if numerator > 0 else -math.inf
+    return numerator / denominator
 
 
 def _items(sequence: object, what: str, of: str) -> list[Any]:
@@ -164,7 +190,8 @@ def _items(sequence: object, what: str, of: str) -> list[Any]:
 
 
 def check_sizes(numbers: Sequence[Fraction]) -> None:
-    if any(number and not Fraction(1, limits.LOSS) <= abs(number) <= limits.LOSS for number in numbers):
+    sizes = ((abs(number.numerator), number.denominator) for number in numbers)
+    if any(top and (top * limits.LOSS < bottom or top > bottom * limits.LOSS) for top, bottom in sizes):
         raise LimitError(
             f"A table's numbers must be 0 or of a size from {1 / limits.LOSS} to {limits.LOSS:g}."
         )

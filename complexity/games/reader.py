@@ -46,6 +46,10 @@ def read_table(source: TableSource, what: str) -> Table:
         raise InputError(f"{name}: {error}") from None
 
 
+def path_of(source: TableSource) -> str | None:
+    return os.fspath(source) if isinstance(source, str | os.PathLike) else None
+
+
 def _plain(cell: str) -> str:
     return cell.replace("−", "-").replace(",", ".")
 

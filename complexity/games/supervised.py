@@ -42,7 +42,7 @@ class Supervised(Game):
     def finite(self) -> FiniteGame:
         table, count = self.functions.table, len(self.labels)
         check_moves(self.functions.points * count, self)
-        check_cells(max(table.codes.size, count) * count, excerpt(self))
+        check_cells(max(table.codes.size, count) * count, "This class with these labels")
         predictions = np.repeat(table.codes.T, count, axis=0)
         label = np.tile(np.arange(count), self.functions.points)[:, None]
         return FiniteGame(

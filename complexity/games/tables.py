@@ -9,7 +9,6 @@ from numbers import Real
 import numpy as np
 
 from complexity.errors import InputError, excerpt
-from complexity.games.classes import spell_source
 from complexity.games.finite import FiniteGame
 from complexity.games.games import Game, Outcome, check_moves, read_prior
 from complexity.games.numbers import (
@@ -20,13 +19,13 @@ from complexity.games.numbers import (
     exact_list,
     index_below,
 )
-from complexity.games.reader import TableSource, read_table
+from complexity.games.reader import TableSource, path_of, read_table
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class LossTable(Game):
     table: Table
-    source: str
+    path: str | None  # of the file that it came from
 
     comparator_noun = "row"
     outcome_noun = "column"
@@ -59,7 +58,7 @@ class LossTable(Game):
         return [(columns.index(losses), 1.0)]
 
     def __repr__(self) -> str:
-        return self._spelled("loss_table", self.source)
+        return self._spelled("loss_table", repr(self.path) if self.path else str(self.table))
 
 
 def loss_table(losses: TableSource, prior: Sequence[Number] | None = None) -> LossTable:
@@ -69,4 +68,4 @@ def loss_table(losses: TableSource, prior: Sequence[Number] | None = None) -> Lo
     """
     table = read_table(losses, "the loss table")
     check_sizes(table.values)
-    return LossTable(table.shape[0], read_prior(prior, table.shape[0]), table, spell_source(losses, table))
+    return LossTable(table.shape[0], read_prior(prior, table.shape[0]), table, path_of(losses))

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from fractions import Fraction
 
 import numpy as np
 
@@ -16,6 +17,7 @@ from trees.tree import CodedTree, Codes, Nodes, Signs, Tree
 _SOFTNESS = ((1, 0.5), (2, 0.5), (4, 0.5), (8, 0.5), (3, 0), (8, 0))  # the last suit offsets that curve
 _PILOT = 400  # paths on which each candidate is tried
 _WORK = 1e9  # nanoseconds, by a fixed reckoning, for the pilots of greedy trees
+_LEVELS = 16
 _SPLITS = 10**6
 _DEEPEST = 20_000  # of a tree that is walked in Python
 
@@ -87,6 +89,9 @@ class BlockTree(CodedTree):
 
 def block_trees(table: Table, depth: int, budget: Budget) -> list[Tree]:
     """One for each of a few scales. The search for splits is cut short by work, not by the clock."""
+    if len(table.values) > _LEVELS:  # any tree will do as a candidate, so the values may be coarse
+        steps = (table.floats - table.floats.min()) / (np.ptp(table.floats) or 1) * _LEVELS
+        table = Table(steps.round().astype(np.int64), tuple(map(Fraction, range(_LEVELS + 1))))
     trees: list[Tree] = []
     for parts in (1, 2, 4, 8)[: len(table.values) - 1]:
         found = Shatterer(table, (table.values[-1] - table.values[0]) / parts, budget, _SPLITS).sequential()

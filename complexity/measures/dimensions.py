@@ -24,7 +24,12 @@ class Split(NamedTuple):
     low: int
     high: int
     point: int
-    level: Fraction
+    below: Fraction  # the largest value of the low part
+    above: Fraction
+
+    @property
+    def level(self) -> Fraction:
+        return (self.below + self.above) / 2
 
 
 class Shattering(NamedTuple):
@@ -42,9 +47,13 @@ class Shatterer:
         self._everyone, self._budget, self._work = (1 << table.shape[0]) - 1, budget, 0
         self._splits: list[Split] = []
         self._chosen: dict[tuple[int, int], Split | None] = {}
-        clear = [
-            bisect_left(table.values, value + scale) for value in table.values
-        ]  # the first code far enough above
+        clear = [0]  # for each code, the first that is a scale above it
+        for value in table.values:
+            above, goal = clear[-1], value + scale
+            while above < len(table.values) and table.values[above] < goal:
+                above += 1
+            clear.append(above)
+        del clear[0]
         for point in range(table.shape[1]):
             groups = groups_by_value(table, point)
             codes, lows = list(groups), list(accumulate(groups.values(), or_))
@@ -55,7 +64,8 @@ class Shatterer:
                     lows[low],
                     self._everyone ^ lows[high - 1],
                     point,
-                    (table.values[codes[low]] + table.values[codes[high]]) / 2,
+                    table.values[codes[low]],
+                    table.values[codes[high]],
                 )
                 for high, low in by_high.items()
                 if high < len(codes)

@@ -198,6 +198,14 @@ def test_strategy_keeps_few_roundings_and_still_meets_a_sly_adversary(rate, prom
     )
 
 
+def test_grid_too_fine_to_list_is_solved_on_its_corners():
+    result = verify("0", experts(2, levels=1001), 3)
+    assert result.value == pytest.approx(0.75)
+    assert result.strategy.play([[0.001, 1], [1, 0.25], [0, 1]]).regret.max() <= result.upper
+    with pytest.raises(LimitError, match="states"):
+        verify("log(1/prior)", experts(10**12), 3)
+
+
 def test_strategy_refuses_what_the_game_does_not_allow():
     strategy = verify("2", experts(2, levels=2), 1).strategy
     for outcomes, cause in [

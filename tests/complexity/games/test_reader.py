@@ -1,3 +1,5 @@
+from fractions import Fraction
+
 import numpy as np
 import pytest
 
@@ -11,6 +13,7 @@ from complexity import (
     singletons,
     thresholds,
 )
+from complexity.games.numbers import exact
 
 TABLE = [[0, 1, 0.5], [1, 0, -0.25], [0.4, 0.4, 1]]
 
@@ -92,3 +95,16 @@ def test_classes_list_their_functions():
     assert thresholds(2).table.floats.tolist() == [[1, 1], [0, 1], [0, 0]]
     assert intervals(2).table.floats.tolist() == [[0, 0], [1, 0], [1, 1], [0, 1]]
     assert singletons(2).table.floats.tolist() == [[1, 0], [0, 1]]
+
+
+def test_floats_that_are_small_fractions_are_found_as_by_the_standard_library():
+    rng = np.random.default_rng(0)
+    floats = [
+        *(rng.integers(-(10**5), 10**5, 3000) / rng.integers(1, 12_000, 3000)),
+        *rng.random(300),
+        1e-7,
+        1e22,
+    ]
+    for number in map(float, floats):
+        simple = Fraction(number).limit_denominator(10_000)
+        assert exact(number, "x") == (simple if float(simple) == number else Fraction(repr(number)))
