@@ -38,7 +38,7 @@ def bind(formula: Expr, game: Game, horizon: int | None) -> Expr:
     _check(formula, game, in_sum=False)
     if is_mixture_rate(formula):
         if nodes.KL in nodes.walk(formula) and min(game.given_prior or [1]) < 1e-200:
-            raise InputError("KL needs a prior that is above 0 for every comparator.")
+            raise InputError("KL needs a prior that is at least 1e-200 for every comparator.")
         formula = averaged(formula)
     return fold(_Binder(game, horizon).bind(formula))
 

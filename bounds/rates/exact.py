@@ -78,6 +78,7 @@ def _compare(left: Expr, right: Expr = S.Zero) -> int:
 
 def _power(base: Expr, exponent: Expr) -> Expr:
     sign = _compare(base)
+    exponent = _whole(exponent) if sign < 0 else exponent
     if (sign < 0 and not exponent.is_Integer) or (sign == 0 and _compare(exponent) < 0):
         return S.NaN
     if sign == 0 or base is S.One:
@@ -107,6 +108,14 @@ def _floor(value: Expr) -> Expr:
         raise _Undecidable
     candidate = sympy.Integer(math.floor(hi))
     return candidate if _compare(value, candidate) >= 0 else candidate - 1
+
+
+def _whole(value: Expr) -> Expr:
+    """The integer that the value is, such as 2 for log(4)/log(2), or else the value."""
+    if value.is_Atom:
+        return value
+    below = _floor(value)
+    return below if _compare(value, below) == 0 else value
 
 
 def _log(value: Expr) -> Expr:
@@ -140,6 +149,7 @@ _OPERATIONS: dict[type, Callable[..., Expr]] = {
     sympy.log: _log,
     sympy.exp: _exp,
     sympy.Abs: lambda a: a * _compare(a),
+    nodes.Pick: _whole,  # of its index
     sympy.floor: _floor,
     sympy.ceiling: lambda a: -_floor(-a),
     nodes.Least: lambda a, b: a if _compare(a, b) <= 0 else b,
@@ -192,7 +202,7 @@ class Exact(Evaluator[Coded]):
         return _coded(codes.reshape(joint.shape), [_operate(operation, *row) for row in arguments])
 
     def pick(self, index: Coded, items: Sequence[Coded]) -> Coded:
-        values, codes = [S.NaN, UNKNOWN], np.array(0)
+        values, codes, index = [S.NaN, UNKNOWN], np.array(0), self.apply(nodes.Pick, index)
         for code, position in enumerate(index.values):
             if position.is_Integer and 0 <= position < len(items):
                 codes = np.where(index.codes == code, items[position].codes + len(values), codes)

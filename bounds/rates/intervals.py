@@ -215,10 +215,8 @@ class LongIntervals(Intervals):
 
 
 def _roughly(lo: Floats, hi: Floats) -> Interval:
-    """Widen by several roundings, at the price of one product. A NaN in either end reaches both."""
-    slack = np.maximum(np.abs(lo), np.abs(hi))
-    slack = np.minimum(slack, 1e308) * _LIBRARY_ERROR + 1e-300
-    return Interval(lo - slack, hi + slack)
+    """Widen by several roundings."""
+    return Interval(lo - (np.abs(lo) * _LIBRARY_ERROR + 1e-300), hi + (np.abs(hi) * _LIBRARY_ERROR + 1e-300))
 
 
 class RoughIntervals(Intervals):
@@ -238,8 +236,14 @@ class RoughIntervals(Intervals):
             elif operation is sympy.Pow and not b.shape and b.lo == b.hi == -1:
                 undefined = np.where((a.lo > 0) | (a.hi < 0), 1.0, np.nan)
                 lo, hi = undefined / a.hi, undefined / a.lo
+            elif operation is sympy.log:  # down to minus infinity, which a maximum may yet remove
+                below, above = (_log(Interval(end, end)) for end in (a.lo, a.hi))
+                return Interval(below.lo, above.hi).unless(False)
             else:
                 return super().apply(operation, *operands)
             if np.isinf(lo).any() or np.isinf(hi).any() or np.isinf(a.hi).any():
                 return super().apply(operation, *operands)
-            return _roughly(lo, hi)
+            result = _roughly(lo, hi)
+            if operation is sympy.Mul:  # so that a product stays clear of a jump at 0
+                return Interval(np.where((a.lo >= 0) & (b.lo >= 0), result.lo.clip(0), result.lo), result.hi)
+            return result

@@ -46,6 +46,18 @@ def _interval(value: Expr, bits: int) -> Any:
     return context.exp(exponent)
 
 
+def _is_plainly_zero(value: Expr) -> bool:
+    """By multiplying out, unless that could take long."""
+    growth = math.prod(abs(power.exp.p) if power.exp.is_Rational else 99 for power in value.atoms(sympy.Pow))
+    if (
+        growth > 16
+        or sympy.count_ops(value) > 60
+        or any(part.has(sympy.log) for part in value.atoms(sympy.exp))
+    ):
+        return False
+    return bool(sympy.expand_log(sympy.expand(value), factor=True).expand() == 0)
+
+
 def narrow_interval(value: Expr) -> Any | None:
     """An mpmath interval that fixes the sign and 60 bits of a real number, if one can be found."""
     for bits in _BITS:
@@ -55,7 +67,7 @@ def narrow_interval(value: Expr) -> Any | None:
             continue
         if interval.delta.b * 2**60 <= abs(interval).a:
             return interval
-        if bits == _BITS[0] and sympy.expand_log(sympy.expand(value), factor=True).expand() == 0:
+        if bits == _BITS[0] and _is_plainly_zero(value):
             return _context(bits).zero
     return None
 

@@ -88,9 +88,11 @@ class Search:
                 if last.bracket is not None and is_hopeless(last.constant):
                     return None
                 guess = max(last.constant * 2 ** min(jumps := jumps + 1, 64), scale)
-            if guess > _LARGEST:
-                return Edge(last.constant, math.inf, math.inf)
-            self(guess)
+            with suppress(UnworkableRate):
+                if guess <= _LARGEST:
+                    self(guess)
+                    continue
+            return Edge(last.constant, math.inf, math.inf)
         below = self.trials[max(trial.constant for trial in self.trials.values() if trial.fails)]
         edge = self.edge(below, min(working), math.inf)
         return None if edge.proved == math.inf and edge.refuted and is_hopeless(edge.refuted) else edge

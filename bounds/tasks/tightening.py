@@ -62,6 +62,8 @@ class Tightening(ClaimResult):
             proved = f" The rate is achievable at {name} = {up(self.upper)}." * (self.upper < math.inf)
             where = f"from {name} = {near(self.value)}" if self.value else f"for the least {name} tried"
             return f"In the form {self.form}, the complexity is at most 0 {where}.{proved}"
+        if self.status == Status.UNDECIDED and self.form:
+            return f"In the form {self.form}, the complexity is above 0 at each {name} that was tried."
         if self.status == Status.UNDECIDED:
             return f"No {name} that was tried works, but not every value could be refuted."
         if self.status == Status.SCANNED and self.achievable:

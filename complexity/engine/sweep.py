@@ -99,10 +99,9 @@ class Sweep:
             lower = unscaled(leaves.origin, root, -error, -1.001 * leaves.doubt)[0]
         else:  # the floor may have been too high, but the adversary can force the best leaf
             lower = unscaled(leaves.certain, -leaves.depth)[0] if leaves.certain > -math.inf else -math.inf
-        rounding = min(2.1 * error, 1e-9 * leaves.depth) * self._scale + 1e-11 * (
-            abs(leaves.origin) + leaves.depth * self._scale
-        )
-        return Value(lower, unscaled(leaves.origin, root, error)[1], rounding, *slope)
+        upper = unscaled(leaves.origin, root, error)[1]
+        rounding = (min(2.1 * error, 1e-9 * leaves.depth) + 1e-11 * leaves.depth) * self._scale
+        return Value(lower, upper, rounding + 1e-11 * min(abs(lower), abs(upper)), *slope)
 
     def _descend(self, crew: Crew, t: int, layer: Floats | None, rounds: list[int]) -> Iterator[int]:
         """Sweep from round t, pausing at each of the rounds."""

@@ -34,7 +34,7 @@ def _averaged(node: Expr) -> Expr | None:
     if isinstance(node, nodes.OverComparators | nodes.Of):
         if any(map(is_mixture_rate, node.args)):
             raise _refusal(node, "has KL or avg inside it, where they have no meaning.")
-        if isinstance(node, nodes.Of) and nodes.k in nodes.walk(node):
+        if isinstance(node, nodes.Of) and {nodes.L, *_OWN} & set(nodes.walk(node.args[1])):
             raise _refusal(node, "belongs to one comparator. Put it inside avg(...).")
         return node
     if node in _OWN:

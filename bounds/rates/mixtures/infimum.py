@@ -8,10 +8,10 @@ from collections.abc import Mapping
 from typing import NamedTuple
 
 import numpy as np
+import sympy
 from sympy import Expr, S, Symbol
 
 from bounds.rates import nodes
-from bounds.rates.analysis import needs_no_negative
 from bounds.rates.derivatives import derivative
 from bounds.rates.intervals import Interval, Intervals, RoughIntervals
 from bounds.rates.mixtures.cells import Cells, GibbsCells, SimplexCells
@@ -54,10 +54,16 @@ class Objective:
             return (
                 node if node.is_Rational else self.fixed.setdefault(node, Symbol(f"#fixed{len(self.fixed)}"))
             )
-        if not needs_no_negative(node):
+        if node.func is not sympy.log and not (node.is_Pow and not node.exp.is_Integer):
             return None
         self.radicands.append(nodes.rewrite(node.args[0], self._plain))
-        return nodes.rebuild(node, [nodes.Most(self.radicands[-1], S.Zero), *node.args[1:]])
+        return nodes.rebuild(
+            node,
+            [
+                nodes.Most(self.radicands[-1], S.Zero),
+                *(nodes.rewrite(part, self._plain) for part in node.args[1:]),
+            ],
+        )
 
     def on(self, averaged: list[Interval], fixed: list[Interval]) -> "InStates":
         """`averaged` are [comparator, state], and `fixed` are [state]."""
@@ -71,12 +77,18 @@ class InStates:
         self._objective, self._fixed, self._prior = objective, fixed, objective.prior
         lo, hi = np.array([each.lo for each in averaged]), np.array([each.hi for each in averaged])
         self._values = lo / 2 + hi / 2
+        self._ends, self._hull = (lo, hi), (lo.min(axis=1), hi.max(axis=1))
         self._doubts = hi - lo + 8 * ROUNDOFF * (len(self._prior) + 2) * np.maximum(-lo, hi)
         divergence_doubt = 32 * ROUNDOFF * (len(self._prior) - np.log(self._prior.min()))
         self._blurs = np.vstack([self._doubts.max(axis=1), np.full(lo.shape[2], divergence_doubt)])
 
     def _evaluator(self, kind: type[Intervals], states: Ints, lo: Floats, hi: Floats) -> Intervals:
         fixed = {name: Interval(value.lo[states], value.hi[states]) for name, value in self._fixed.items()}
+        least, most = (end[:, states] for end in self._hull)  # so that no rounding crosses a jump at an end
+        lo, hi = (
+            np.vstack([lo[:-1].clip(least, most), lo[-1]]),
+            np.vstack([hi[:-1].clip(least, most), hi[-1]]),
+        )
         return kind(1, fixed | dict(zip(self._objective.variables, map(Interval, lo, hi), strict=True)))
 
     def _at(self, kind: type[Intervals], states: Ints, weights: Floats) -> tuple[Floats, Interval]:
@@ -86,8 +98,14 @@ class InStates:
         is_prior = (weights == prior).all(axis=0)  # where a root of the rounding would matter
         point = np.vstack([(self._values[..., states] * weights).sum(axis=1), divergence])
         doubt = np.vstack([(self._doubts[..., states] * weights).sum(axis=1), self._blurs[-1, 0] * ~is_prior])
-        evaluate = self._evaluator(kind, states, point - doubt, point + doubt)
+        lo, hi = point - doubt, point + doubt
+        if len(single := np.flatnonzero(np.count_nonzero(weights, axis=0) == 1)):  # which involve no rounding
+            which = weights[:, single].argmax(axis=0)
+            lo[:-1, single], hi[:-1, single] = (end[:, which, states[single]] for end in self._ends)
+        evaluate = self._evaluator(kind, states, lo, hi)
         value = evaluate(self._objective.formula)
+        if kind is RoughIntervals:  # where NaN may only be a doubt
+            value = Interval(np.fmax(value.lo, -np.inf), np.fmin(value.hi, np.inf))
         for radicand in self._objective.radicands:
             value = value.unless(evaluate(radicand).hi < 0)
         return point, value.arranged(lambda end: np.broadcast_to(end, len(states)))
@@ -139,7 +157,9 @@ class InStates:
             np.minimum.at(found.upper, states, centre.hi)
             wins = centre.hi == found.upper[states]
             found.weights[:, states[wins]] = cells.centres[:, wins]
-            noise = np.nan_to_num(4 * (centre.hi - centre.lo), posinf=0)  # which no halving would remove
+            noise = np.fmin(
+                4 * (centre.hi - centre.lo), 1e6 * tolerance[states]
+            )  # which halving cannot remove
             is_open = below < found.upper[states] - tolerance[states] - noise
             work -= len(states)
             is_open &= level < levels - 1 and work > 0 and is_open.sum() <= most

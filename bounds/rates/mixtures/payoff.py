@@ -10,11 +10,12 @@ from bounds.rates import nodes
 from bounds.rates.intervals import Interval
 from bounds.rates.mixtures.form import with_few_averages
 from bounds.rates.mixtures.infimum import Infimum, InStates, Objective
-from bounds.rates.payoff import RatePayoff
+from bounds.rates.payoff import RatePayoff, UnworkableRate
 from bounds.rates.states import Setting
 from bounds.rates.sums import Own, Tallied
 from complexity.arrays import Floats, Ints
 from complexity.engine.payoff import Invariances, Sums
+from complexity.errors import excerpt
 
 _FEW = 4096  # states in a batch for which the infimum is found to within rounding
 _FINE, _COARSE = 5e-12, 2e-4  # tolerances, on the scale of the losses
@@ -49,6 +50,9 @@ class MixturePayoff(RatePayoff):
     def _in_states(self, formula: Expr, sums: Sums) -> InStates:
         objective = Objective(formula, self._prior())
         averaged = [self._evaluate(part, sums).arranged(np.transpose) for part in objective.averaged]
+        for values in averaged:
+            if np.any(np.maximum(-values.lo, values.hi) > 1e300):
+                raise UnworkableRate(f"In {excerpt(self.rate)}, what avg averages is infinite or overflows.")
         return objective.on(
             averaged, [self._evaluate(part, sums).arranged(lambda end: end[:, 0]) for part in objective.fixed]
         )

@@ -108,6 +108,23 @@ def test_values_of_a_brute_force_solve(rate, game, n, value):
     assert verify(rate, game, n).value == pytest.approx(value, abs=1e-6)
 
 
+@pytest.mark.parametrize(
+    ("rate", "like"),
+    [
+        ("KL + floor(L/10)", "KL"),
+        ("KL + 0*max(log(L), 1)", "KL"),
+        ("KL + (L - Lstar)^pi/1e12", "KL"),
+    ],
+)
+def test_jumps_and_extremes_at_the_ends_of_the_averages(rate, like):
+    result, expected = (verify(formula, experts(2, levels=2), 3) for formula in (rate, like))
+    assert [result.lower, result.upper] == pytest.approx([expected.value] * 2, abs=1e-6)
+
+
+def test_steep_divergence_is_still_refuted():
+    assert verify("exp(100*KL) - 1.5", experts(2, levels=2), 3).lower > 0.5 - 1e-6
+
+
 def test_adversary_names_a_mixture_and_the_strategy_meets_all_of_them():
     prior = np.array([0.5, 0.3, 0.2])
     result = verify("KL/2", experts(3, prior=prior), 6)
@@ -137,6 +154,7 @@ def test_tighten_and_the_rademacher_test():
         ("KL + sum(loss^2)", "inside avg"),
         ("KL + log(1/prior)", "prior belongs to one comparator"),
         ("(KL - 1)^2", "never falls as KL rises"),
+        ("KL + L[where(L > 0, 0, 1)]", "belongs to one comparator"),
         ("avg(KL)", "no meaning"),
         ("KL(q||p)", "no arguments"),
         ("sqrt(KL - 1/10)", "no value for some mixture"),

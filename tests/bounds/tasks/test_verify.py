@@ -106,6 +106,8 @@ def test_nearly_repeated_rows_spoil_neither_value_nor_strategy(seed):
         ("-log(exp(-2000*L))/2000", 10, "L"),
         ("-log(mean_k(exp(-200*L)))/200 - L", 30, "Lstar - L + log(K/mean_k(where(L == Lstar, K, 0)))/200"),
         ("log(mean_k(exp(20*L)))/20", 60, "max_k(L) + log(mean_k(exp(20*(L - max_k(L)))))/20"),
+        ("(1 + L/1e20)^1e20", 3, "exp(L)"),
+        ("[0, 1][log2(2*K) - 1]", 3, "1"),
         ("1e12*L + 0.4", 100, "where(L == 0, 0.4, inf)"),
     ],
 )
