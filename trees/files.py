@@ -10,7 +10,7 @@ from uuid import uuid4
 import numpy as np
 
 from trees.errors import TreeError
-from trees.kinds import SampledTree, StoredTree, stored
+from trees.kinds import SampledTree, StoredTree, frozen, stored
 from trees.tree import CodedTree, Codes, Tree, check_depth
 
 FORMAT, VERSION = "seqbounds tree", 1
@@ -52,10 +52,10 @@ def load_tree(path: str | os.PathLike[str]) -> CodedTree:
 
 
 def _plain(label: Any) -> Any:
-    label = label.tolist() if isinstance(label, np.ndarray | np.generic) else label
+    label = frozen(label)
     if isinstance(label, Fraction):
         return {"fraction": [label.numerator, label.denominator]}
-    if isinstance(label, tuple | list):
+    if isinstance(label, tuple):
         return list(map(_plain, label))
     if not isinstance(label, int | float | str | None):
         raise TreeError(f"Labels are saved as numbers, text or tuples of those, not {type(label).__name__}.")

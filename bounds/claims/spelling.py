@@ -5,7 +5,7 @@ import inspect
 import os
 import re
 import warnings
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from fractions import Fraction
 from typing import Any
 
@@ -154,7 +154,12 @@ class _Spelling:
         return _BUILDERS[name](*arguments, **keywords)
 
 
-def is_single(source: object) -> bool:
+def asks_for_range(arguments: Mapping[str, object]) -> bool:
+    """Whether a task with these arguments has several horizons or scales."""
+    return not (_is_single(arguments.get("n")) and _is_single(arguments.get("scale")))
+
+
+def _is_single(source: object) -> bool:
     """Whether this is no range."""
     return not isinstance(source, Iterable) or (
         isinstance(source, str) and NUMBER.fullmatch(source.strip()) is not None

@@ -27,7 +27,7 @@ class Problem(Compiled):
     def is_vacuous(self) -> bool:
         """Whether even a learner who always takes the worst decision meets the rate."""
         finite = self.finite
-        worst = np.tile(finite.scaled_learner.max(axis=0), finite.points)
+        worst = finite.scaled_worst_losses
         regrets = worst * float(finite.scale) - (finite.losses.floats - float(finite.least_loss)).min(axis=1)
         repeated = np.full(self.claim.horizon, regrets.argmax())  # one sequence settles most rates
         if self._excesses(repeated, worst[repeated]).max() > 0:

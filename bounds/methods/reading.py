@@ -87,7 +87,7 @@ class Reading:
 
     def reads(self) -> set[Expr]:
         """Which of `loss`, `f`, `x` and `y` the rate reads, at any comparator or round."""
-        of_move = {nodes.loss, nodes.f, nodes.x, nodes.y}
+        of_move = set(nodes.MOVE_VARIABLES)
         return of_move if self.claim.rate.function else of_move & set(nodes.walk(self.formula))
 
     def is_additive(self) -> bool:

@@ -18,11 +18,10 @@ from complexity.errors import InputError, LimitError, excerpt
 from complexity.games.games import Game
 
 LOSS = nodes.Total(nodes.loss)
-_OF_MOVE = (nodes.loss, nodes.f, nodes.x, nodes.y)
 
 
 def is_reading(node: Expr) -> bool:
-    return node in _OF_MOVE or isinstance(node, nodes.Of | nodes.Earlier)
+    return node in nodes.MOVE_VARIABLES or isinstance(node, nodes.Of | nodes.Earlier)
 
 
 def in_round(node: Expr) -> list[Expr]:
@@ -52,7 +51,7 @@ def _check(node: Expr, game: Game, in_sum: bool, as_condition: bool = False) -> 
     if as_condition and not isinstance(node, nodes.Condition):
         raise InputError(f"{excerpt(show(node))} is not a condition, as in where(L < 1, 0, 2).")
     variable = node.args[0] if isinstance(node, nodes.Of) else node
-    if variable in _OF_MOVE:
+    if variable in nodes.MOVE_VARIABLES:
         name = "y[i]" if variable == nodes.y != node else variable.name
         if name not in game.round_names:
             have = ", ".join(sorted(game.round_names))

@@ -16,7 +16,8 @@ t, x, y, loss, f = (Symbol(name) for name in ("t", "x", "y", "loss", "f"))
 
 KL = Symbol("KL")
 
-ROUND_VARIABLES = (t, x, y, loss, f)
+MOVE_VARIABLES = (x, y, loss, f)
+ROUND_VARIABLES = (t, *MOVE_VARIABLES)
 VARIABLES = (n, K, L, Lstar, k, prior, rank, KL, *ROUND_VARIABLES)
 
 

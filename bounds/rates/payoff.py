@@ -74,6 +74,11 @@ class RatePayoff:
         payoff.invariances = payoff._with_margins()
         return payoff
 
+    @property
+    def _is_range(self) -> bool:
+        """Whether the unset constant stands for a range of values."""
+        return any(isinstance(setting, tuple) for setting in self._settings.values())
+
     def _with_margins(self) -> Invariances:
         known = {name: states.setting_range(value) for name, value in self._settings.items()}
         known[nodes.n] = Interval.between(1 if self.anytime else self.horizon, self.horizon)
@@ -102,8 +107,7 @@ class RatePayoff:
     def bounds(self, sums: Sums) -> tuple[Floats, Floats]:
         promises = self.promises(sums)
         lower = -_least(promises.hi)
-        is_range = any(isinstance(setting, tuple) for setting in self._settings.values())
-        return lower, lower if is_range else -_least(promises.lo)
+        return lower, lower if self._is_range else -_least(promises.lo)
 
     def slopes(self, sums: Sums) -> Floats:
         """By a forward difference, which is only used to choose the next value to try."""

@@ -1,7 +1,7 @@
 """A rate as the user gave it: a formula with its constants, or a Python function."""
 
 import inspect
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 from functools import cache, cached_property
 from numbers import Real
@@ -61,8 +61,8 @@ class Rate:
         text = show(nodes.multiply(Symbol(name), parse(self.text, declared)))
         return replace(self, text=text, unset=(name,))
 
-    def require_constants(self, but: Iterable[str] = ()) -> None:
-        for name in sorted(set(self.unset) - set(but)):
+    def require_constants(self) -> None:
+        for name in sorted(self.unset):
             hint = suggestion(name, [*names.VALUES, *names.FUNCTIONS, *dict(self.constants)])
             raise InputError(
                 f"The rate's constant {name} has no value.{hint} Give one with --set {name}=... "

@@ -1,1 +1,1 @@
-"""What users ask for: verify and tighten."""
+"""What users ask for: verdicts, least constants, and the measures of a class."""

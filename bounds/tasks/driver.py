@@ -7,7 +7,7 @@ from functools import partial, wraps
 from typing import Any, Concatenate, ParamSpec, Protocol, TypeVar, cast, overload
 
 from bounds.claims.claim import Claim
-from bounds.claims.spelling import Horizons, is_single, read_game, read_horizons
+from bounds.claims.spelling import Horizons, asks_for_range, read_game, read_horizons
 from bounds.methods.method import Method
 from bounds.methods.minimax import Minimax
 from bounds.methods.rademacher import Rademacher, Sample
@@ -46,7 +46,7 @@ def over_ranges(each: Callable[P, Iterator[Result]]) -> Callable[P, Any]:
     def task(*args: P.args, **kwargs: P.kwargs) -> Any:
         results = Results(each(*args, **kwargs))
         given = inspect.signature(each).bind(*args, **kwargs).arguments
-        return results[0] if is_single(given.get("n")) and is_single(given.get("scale")) else results
+        return results if asks_for_range(given) else results[0]
 
     vars(task)["each"] = each
     return task

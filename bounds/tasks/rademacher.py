@@ -132,7 +132,7 @@ def rademacher(
             value=estimate.value,
             lower=estimate.lower,
             upper=estimate.upper,
-            evidence={"lower": estimate.lower_evidence, "upper": estimate.upper_evidence},
+            evidence=estimate.evidence,
             confidence=estimate.confidence,
             notes=found.notes,
             n=depth,

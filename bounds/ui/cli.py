@@ -56,13 +56,13 @@ def _fail(message: str, status: int) -> int:
 
 def _run(options: dict[str, Any]) -> int:
     from bounds import api
-    from bounds.claims.spelling import is_single
+    from bounds.claims.spelling import asks_for_range
     from bounds.tasks.results import table
     from bounds.ui.witnesses import Witnesses
 
     task, as_json = getattr(api, options.pop("command")), options.pop("json", False)
     options |= {name: _assignments(options[name]) for name in ("constants", "let") if name in options}
-    is_range = not (is_single(options.get("n")) and is_single(options.get("scale")))
+    is_range = asks_for_range(options)
     witnesses = Witnesses(**{name: options.pop(name, None) for name in ("draw", "plot", "save_tree")})
     witnesses.check(is_range, options)
     answers: list[bool | None] = []

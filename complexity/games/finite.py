@@ -54,6 +54,11 @@ class FiniteGame:
         scaled = [float((loss - self.least_loss) / self.scale) for loss in self.learner.values]
         return np.array(scaled)[self.learner.codes]
 
+    @property
+    def scaled_worst_losses(self) -> Floats:
+        """[move]: what the worst decision loses, as in `scaled_learner`."""
+        return np.tile(self.scaled_learner.max(axis=0), self.points)
+
     @cached_property
     def worst_regrets(self) -> list[Fraction]:
         """For each comparator, the most that any learner can lose to it in one round."""

@@ -29,6 +29,10 @@ class Estimate:
     def between(cls, lower: float, upper: float, evidence: str) -> "Estimate":
         return cls(lower / 2 + upper / 2, lower, upper, evidence, evidence)
 
+    @property
+    def evidence(self) -> dict[str, str]:
+        return {"lower": self.lower_evidence, "upper": self.upper_evidence}
+
     def capped(self, upper: float, evidence: str) -> "Estimate":
         """As a lower end only, with this for the upper one."""
         lower = min(self.lower, upper)

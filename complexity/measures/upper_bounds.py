@@ -53,6 +53,11 @@ def integrals(entropy: Entropy, low: float, high: float) -> tuple[Floats, Floats
     return scales, np.append(areas[::-1].cumsum()[::-1], 0) * (1 + 1e-11)
 
 
+def entropy_integral(entropy: Entropy, n: int, gamma: float) -> float:
+    """The integral of sqrt(n * entropy) from 1/n to gamma, from above."""
+    return math.sqrt(n) * float(integrals(entropy, 1 / n, gamma)[1][0]) if gamma > 1 / n else 0.0
+
+
 def chained(entropy: Entropy, slope: float, weight: float) -> float:
     """`inf_a { slope * a + weight * integral from a to 1 of sqrt(entropy) }`, from above."""
     scales, tails = integrals(entropy, 0.0, 1.0)

@@ -7,8 +7,6 @@ ending in the payoff. The value is W of the empty history.
 
 from functools import partial
 
-import numpy as np
-
 from complexity.engine.budget import Budget
 from complexity.engine.graph import StateGraph
 from complexity.engine.payoff import Payoff
@@ -23,5 +21,5 @@ def minimax_sweep(game: FiniteGame, graph: StateGraph, payoff: Payoff, budget: B
 
 def worst_learner_sweep(game: FiniteGame, graph: StateGraph, payoff: Payoff, budget: Budget) -> Sweep:
     """The same recursion with a learner who always takes the worst decision."""
-    worst = np.tile(game.scaled_learner.max(axis=0), game.points)
+    worst = game.scaled_worst_losses
     return Sweep(graph, payoff, lambda rewards: best_move(worst + rewards), float(game.scale), budget)

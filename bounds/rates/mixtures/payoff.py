@@ -64,14 +64,13 @@ class MixturePayoff(RatePayoff):
 
     def infimum(self, sums: Sums) -> Infimum:
         if self._last is None or self._last[0] is not sums:
-            is_range = any(isinstance(setting, tuple) for setting in self._settings.values())
             tolerance = (
                 _FINE * (2 + sums.rounds) if len(sums.rounds) <= _FEW else np.full(len(sums.rounds), _COARSE)
             )
             self._last = (
                 sums,
                 self._in_states(self._formula, sums).infimum(
-                    tolerance * (1e300 if is_range else self._scale)
+                    tolerance * (1e300 if self._is_range else self._scale)
                 ),
             )
         return self._last[1]

@@ -66,17 +66,12 @@ def compare(
     hypotheses: Mapping[str, bool],
     **details: Any,
 ) -> Comparison:
-    evidence = (
-        left.evidence
-        if isinstance(left, Result)
-        else {"lower": left.lower_evidence, "upper": left.upper_evidence}
-    )
     return Comparison(
         value=left.value,
         lower=left.lower,
         upper=left.upper,
         confidence=left.confidence,
-        evidence=evidence,
+        evidence=left.evidence,
         name=name,
         left_side=left_side,
         bound=float(bound),

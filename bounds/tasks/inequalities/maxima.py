@@ -16,7 +16,7 @@ from complexity.errors import InputError
 from complexity.games.numbers import Number, Table, exact_list, whole
 from complexity.games.reader import TableSource
 from complexity.measures.estimates import Estimate
-from complexity.measures.upper_bounds import class_entropy, integrals
+from complexity.measures.upper_bounds import class_entropy, entropy_integral
 
 
 def proposition_2(
@@ -97,11 +97,9 @@ def corollary_6(cls: ClassSource, tree: TreeSource, **options: Unpack[Options]) 
     n, entropy = given.depth, entropy_on(functions, given, options)
     offsets = []
     for gamma in 2.0 ** np.arange(n.bit_length() + 2) / n:
-        integral = math.sqrt(n) * integrals(entropy, 1 / n, gamma)[1][0] if gamma > 1 / n else 0.0
+        integral = entropy_integral(entropy, n, gamma)
         log_size = float(entropy(*[np.array(gamma / 2)] * 2))
-        offsets.append(
-            f"4*sqrt(2*log(n)*{log_size!r}*(sum(f^2) + 1)) + 24*sqrt(2)*log(n)*{float(integral)!r}"
-        )
+        offsets.append(f"4*sqrt(2*log(n)*{log_size!r}*(sum(f^2) + 1)) + 24*sqrt(2)*log(n)*{integral!r}")
     scales = np.linspace(0, 1, 1025)
     is_small = np.all(class_entropy(functions.table)(scales[:-1], scales[1:]) * scales[1:] ** 2 <= 1)
     hypotheses = within_unit(functions) | {

@@ -19,7 +19,7 @@ from complexity.errors import InputError
 from complexity.games.numbers import Number, Table
 from complexity.measures.estimates import Estimate, sample_share
 from complexity.measures.paths import SIGNS, Paths, in_parallel, rounding_of_sums
-from complexity.measures.upper_bounds import MARGIN, Entropy, chained, class_entropy, integrals
+from complexity.measures.upper_bounds import MARGIN, Entropy, chained, class_entropy, entropy_integral
 from trees.tree import CodedTree, Tree
 
 _LISTED = 2**26  # paths times columns
@@ -139,7 +139,7 @@ def lemma_5(
     if min(top, weight) <= 0:
         raise InputError("gamma and alpha must be above 0.")
     entropy, values = entropy_on(functions, given, options), functions.table.floats.T[:, None]
-    integral = math.sqrt(n) * float(integrals(entropy, 1 / n, top)[1][0]) if top > 1 / n else 0.0
+    integral = entropy_integral(entropy, n, top)
     total = float(np.exp(-2 * _at(entropy, top * 0.5 ** np.arange(1, math.log2(2 * n * top) + 1))).sum())
     level = float(_at(entropy, np.array(top))) / weight + 12 * math.sqrt(2) * integral + 1 + excess
     left = _tail(
